@@ -1,0 +1,1 @@
+"""Benchmarks. Unlike the package, they may know a game."""

@@ -1,0 +1,44 @@
+"""Learn playable games from unlabelled video.
+
+Names are imported on first use, so that `mutoscope --help` does not wait for PyTorch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mutoscope.api import load as load
+    from mutoscope.api import train as train
+    from mutoscope.errors import MutoscopeError as MutoscopeError
+    from mutoscope.playable.config import PlayableConfig as PlayableConfig
+    from mutoscope.playable.model import PlayableModel as PlayableModel
+    from mutoscope.playable.model import Session as Session
+    from mutoscope.training.config import TrainingConfig as TrainingConfig
+    from mutoscope.video.atari import record as record
+    from mutoscope.video.config import FootageConfig as FootageConfig
+    from mutoscope.video.config import RecordConfig as RecordConfig
+    from mutoscope.video.reading import read_video as read_video
+
+_HOMES = {
+    "FootageConfig": "video.config",
+    "MutoscopeError": "errors",
+    "PlayableConfig": "playable.config",
+    "PlayableModel": "playable.model",
+    "RecordConfig": "video.config",
+    "Session": "playable.model",
+    "TrainingConfig": "training.config",
+    "load": "api",
+    "read_video": "video.reading",
+    "record": "video.atari",
+    "train": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mutoscope' has no attribute {name!r}")
+    return getattr(import_module(f"mutoscope.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -1,0 +1,33 @@
+"""Where files go, and writing them so that nothing is overwritten or left half done."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from mutoscope.errors import require
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MUTOSCOPE_CACHE") or platformdirs.user_cache_path("mutoscope"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, which takes its place once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def require_vacant(folder: Path) -> None:
+    """Refuse an output folder in which something could be overwritten. Hidden files do not count."""
+    vacant = not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
+    require(vacant, f"{folder} already exists and is not an empty folder; choose another --out")

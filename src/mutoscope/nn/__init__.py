@@ -1,0 +1,1 @@
+"""Building blocks that belong to no one model."""

@@ -1,0 +1,71 @@
+"""From an agent's steps to a few numbered actions, and the names of their directions."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
+
+Vectors = NDArray[np.floating]  # (count, xy), with y pointing down
+
+# The order in which actions are numbered, after the stillest.
+DIRECTIONS = {
+    "left": (-1, 0),
+    "right": (1, 0),
+    "up": (0, -1),
+    "down": (0, 1),
+    "up-left": (-1, -1),
+    "up-right": (1, -1),
+    "down-left": (-1, 1),
+    "down-right": (1, 1),
+}
+STILL = "still"
+
+_UNITS = np.array([vector / np.hypot(*vector) for vector in np.array(list(DIRECTIONS.values()))])
+
+
+def cluster_steps(steps: Vectors, actions: int) -> Vectors:
+    """The k-means centres of `steps`: the stillest first, then by direction, then by speed."""
+    rng = np.random.default_rng(0)
+    # Repeats and jitter give every cluster a point, however little the footage has to offer.
+    points = np.resize(steps, (max(len(steps), actions), 2)).astype(np.float64)
+    points += rng.normal(0, 1e-4, points.shape)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of clusters that run empty
+        tries = [kmeans2(points, actions, iter=15, minit="++", rng=rng) for _ in range(8)]
+    centres, _ = min(tries, key=lambda found: np.square(points - found[0][found[1]]).sum())
+    speeds = np.linalg.norm(centres, axis=1)
+    return centres[np.lexsort((speeds, _headings(centres), np.arange(actions) != speeds.argmin()))]
+
+
+def straighten(centres: Vectors, shares: NDArray[np.floating]) -> Vectors:
+    """Drop the parts of each centre that are only noise, which would add up while a key is held."""
+    speeds = np.linalg.norm(centres, axis=1, keepdims=True)
+    typical = np.sqrt(shares @ speeds**2)
+    noise = np.maximum(0.15 * speeds, 0.05 * typical)
+    noise[0] = 0.4 * typical
+    return np.where(np.abs(centres) > noise, centres, 0)
+
+
+def direction_names(movements: Vectors) -> list[str]:
+    names = list(DIRECTIONS)
+    return [names[index] if any(m) else STILL for index, m in zip(_headings(movements), movements, strict=True)]
+
+
+def steering(movements: Vectors, shares: NDArray[np.floating]) -> dict[str, int]:
+    """For each direction that the agent can go in, the action that takes it furthest in the footage."""
+    speeds = np.linalg.norm(movements, axis=1)
+    typical = np.sqrt(shares @ speeds**2)
+    names = direction_names(movements)
+    chosen = {}
+    for name, unit in zip(DIRECTIONS, _UNITS, strict=True):
+        ahead = movements @ unit
+        fits = np.array([name == other for other in names]) & (ahead > 0.2 * typical)
+        if not fits.any() and "-" not in name:  # with no straight action, a slanting one will do
+            fits = ahead > np.maximum(0.6 * speeds, 0.2 * typical)
+        if fits.any():
+            chosen[name] = int(np.where(fits, ahead * shares, -1).argmax())
+    return chosen
+
+
+def _headings(vectors: Vectors) -> NDArray[np.intp]:
+    return (vectors @ _UNITS.T).argmax(1)

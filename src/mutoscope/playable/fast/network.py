@@ -1,0 +1,60 @@
+"""The fast model as it plays: the agent's position is explicit state, and the predictor draws to match it."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from mutoscope.nn.cells import to_cells, to_planes
+from mutoscope.playable.config import PlayableConfig
+from mutoscope.playable.fast.predictor import CONTEXT, Predictor
+from mutoscope.playable.fast.tracker import Tracker
+from mutoscope.playable.network import PlayableNetwork
+from mutoscope.video.config import Size
+
+_TRACKED_CELLS = 32_768  # at a time, which keeps the tracker's work in the processor's cache
+
+
+class FastNetwork(PlayableNetwork):
+    def __init__(self, config: PlayableConfig, size: Size) -> None:
+        super().__init__(size, config.actions, CONTEXT)
+        # Cells grow with the picture, so that the networks see as far whatever its size.
+        self.cell = min(16, max(4, 2 * round(math.sqrt(size.width * size.height) / 56)))
+        self.rows, self.columns = -(-size.height // self.cell), -(-size.width // self.cell)
+        self.tracker = Tracker(self.cell)
+        self.predictor = Predictor(self.rows, self.columns, self.cell)
+        self.background = nn.Buffer(torch.zeros(self.rows, self.columns, 3 * self.cell**2))
+        self.contrast = nn.Buffer(torch.ones(()))  # how much a moving pixel changes, in grey levels
+        self.centres = nn.Buffer(torch.zeros(config.actions, 2))
+        self.bounds = nn.Buffer(torch.zeros(2, 2))  # the lowest and highest position in the footage
+
+    def foreground(self, frames: Tensor) -> Tensor:
+        """Frames as cells, less the background, with moving things at about unit contrast."""
+        return (to_cells(frames, self.cell) - self.background) / self.contrast
+
+    @torch.no_grad()
+    def locate(self, frames: Tensor) -> Tensor:
+        """The agent's position in each frame, (..., xy)."""
+        chunk = max(1, _TRACKED_CELLS // (self.rows * self.columns)) * (64 if frames.is_cuda else 1)
+        found = [self.tracker(self.foreground(part))[1] for part in frames.flatten(0, -4).split(chunk)]
+        return torch.cat(found).view(*frames.shape[:-3], 2)
+
+    def nearest_actions(self, steps: Tensor) -> Tensor:
+        return (steps[..., None, :] - self.centres).square().sum(-1).argmin(-1)
+
+    def infer_actions(self, clips: Tensor) -> Tensor:
+        return self.nearest_actions(self.locate(clips).diff(dim=1))
+
+    def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
+        return self.locate(clips[:, -1]), *self.foreground(clips).unbind(1)
+
+    def forward(self, action: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        position, *past = state
+        low, high = self.bounds
+        target = (position + self.movements[action]).clamp(low.minimum(position), high.maximum(position))
+        rows, columns = (torch.arange(side, device=action.device)[None] for side in (self.rows, self.columns))
+        guidance = self.predictor.scene(self.background) + self.predictor.cue(rows, columns, position, target)
+        # Whole grey levels, as in the footage: changes too small to show cannot build up.
+        levels = (self.predictor(past, guidance) * self.contrast + self.background).round().clamp(0, 255)
+        frame = to_planes(levels.to(torch.uint8), self.cell)[..., : self.size.height, : self.size.width]
+        return frame.permute(0, 2, 3, 1), target, *past[1:], (levels - self.background) / self.contrast

@@ -1,0 +1,47 @@
+"""One step of play as an ONNX graph, which runs several times as fast as PyTorch does on one small frame."""
+
+import hashlib
+import logging
+import warnings
+from contextlib import suppress
+from importlib.metadata import version
+
+import onnxruntime
+import torch
+
+from mutoscope.files import cache_folder, replacing
+from mutoscope.playable.network import PlayableNetwork
+
+
+def export_step(network: PlayableNetwork) -> bytes:
+    """A graph from (action, state0, state1, ...) to (frame, next0, next1, ...), for one session."""
+    state = [part.clone() for part in network.begin(network.starts[:1])]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(1, dtype=torch.int64), *state),
+            input_names=["action", *(f"state{index}" for index in range(len(state)))],
+            output_names=["frame", *(f"next{index}" for index in range(len(state)))],
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    return program.model_proto.SerializeToString()
+
+
+def load_step(network: PlayableNetwork) -> onnxruntime.InferenceSession:
+    """Exporting takes seconds, so the graph of each set of weights is kept in the cache."""
+    digest = hashlib.sha256(version("mutoscope").encode())
+    for tensor in network.state_dict().values():
+        digest.update(tensor.numpy().tobytes())
+    path = cache_folder() / "graphs" / f"{digest.hexdigest()[:32]}.onnx"
+    if path.exists():
+        graph = path.read_bytes()
+    else:
+        graph = export_step(network)
+        with suppress(OSError), replacing(path) as partial:  # play needs no writable disk
+            partial.write_bytes(graph)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a second thread gains little, and spins between frames
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

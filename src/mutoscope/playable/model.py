@@ -1,0 +1,107 @@
+"""A trained playable model as users meet it: NumPy frames in and out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from collections import deque
+from functools import cached_property
+from itertools import islice
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from numpy.typing import NDArray
+
+from mutoscope.errors import require
+from mutoscope.playable.directions import direction_names, steering
+from mutoscope.playable.graph import load_step
+from mutoscope.playable.network import PlayableNetwork
+from mutoscope.video.config import FootageConfig
+from mutoscope.video.finding import StrPath
+from mutoscope.video.framing import Frames, fit
+from mutoscope.video.reading import stream_video
+
+_CHUNK_FRAMES = 256
+
+
+class Session:
+    """One game in progress. Sessions share nothing but the model's weights."""
+
+    def __init__(
+        self, graph: onnxruntime.InferenceSession, state: list[NDArray[np.generic]], frame: Frames, actions: int
+    ) -> None:
+        self._graph, self._state, self._actions = graph, state, actions
+        self._inputs = [node.name for node in graph.get_inputs()]
+        self.frame = frame
+        """The picture now: the last start frame, until the first step."""
+
+    def step(self, action: int) -> Frames:
+        """Draw the next frame: uint8 (height, width, RGB), at the model's size."""
+        require(
+            isinstance(action, Integral) and 0 <= action < self._actions,
+            f"action {action!r} is out of range: this model has actions 0 to {self._actions - 1}",
+        )
+        inputs = dict(zip(self._inputs, [np.array([action], np.int64), *self._state], strict=True))
+        frames, *self._state = self._graph.run(None, inputs)
+        self.frame = frames[0]
+        return self.frame
+
+
+class PlayableModel:
+    """Frames go in whole, at any size and at the model's `fps`. A video's path can stand in for them."""
+
+    def __init__(self, network: PlayableNetwork, footage: FootageConfig) -> None:
+        assert footage.fps is not None
+        self.network = network.eval().requires_grad_(False)
+        self.fps, self.size, self.crop = footage.fps, network.size, footage.crop
+        self.num_actions = len(network.movements)
+        self.num_starts = len(network.starts)
+        self.movements: NDArray[np.float32] = network.movements.numpy().copy()
+        """Each action's step, (actions, xy), in the model's pixels to the right and down."""
+        self.shares: NDArray[np.float32] = network.shares.numpy().copy()
+        """How often each action occurs in the training footage."""
+        self.directions = direction_names(self.movements)
+        """Each action's direction in words, such as "still", "left" or "up-right"."""
+        self.steering = steering(self.movements, self.shares)
+        """The best action for each direction that the agent can go in."""
+
+    def infer_actions(self, frames: Frames | StrPath) -> NDArray[np.int64]:
+        """The action that leads from each frame to the next: (time - 1,)."""
+        stream = self._fitted(frames)
+        actions, previous = [np.zeros(0, np.int64)], [next(stream)]
+        while chunk := list(islice(stream, _CHUNK_FRAMES)):
+            clip = torch.from_numpy(np.stack(previous + chunk))
+            actions.append(self.network.infer_actions(clip[None])[0].numpy())
+            previous = chunk[-1:]
+        return np.concatenate(actions)
+
+    def start(self, frames: Frames | StrPath | None = None, seed: int = 0) -> Session:
+        """Begin a game after `frames`: one frame or more.
+
+        Without frames, `seed` picks one of the real moments that the run keeps.
+        """
+        if frames is None:
+            context = list(self.network.starts[seed % self.num_starts].numpy())
+        else:
+            context = list(deque(self._fitted(frames), self.network.context))
+        clip = np.stack(context[:1] * (self.network.context - len(context)) + context)
+        state = [part.contiguous().numpy() for part in self.network.begin(torch.from_numpy(clip)[None])]
+        return Session(self._graph, state, clip[-1], self.num_actions)
+
+    @cached_property
+    def _graph(self) -> onnxruntime.InferenceSession:
+        return load_step(self.network)
+
+    def _fitted(self, frames: Frames | StrPath) -> Iterator[Frames]:
+        whole: Iterable[Frames]
+        if isinstance(frames, str | os.PathLike):
+            whole = stream_video(Path(frames), FootageConfig(fps=self.fps))
+        else:
+            array = np.asarray(frames)
+            require(
+                array.dtype == np.uint8 and array.ndim in (3, 4) and array.shape[-1] == 3 and array.size,
+                f"frames must be uint8 (time, height, width, RGB), not {array.dtype} {array.shape}",
+            )
+            whole = array if array.ndim == 4 else array[None]
+        return fit(whole, self.size, self.crop)

@@ -1,0 +1,1 @@
+"""Files to frames and back: reading, writing, the decode-once cache, clip sampling, Atari recording."""

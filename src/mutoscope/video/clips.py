@@ -1,0 +1,82 @@
+"""Splitting footage for validation, and drawing clips that stay inside one video."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mutoscope.console import console
+from mutoscope.errors import require
+from mutoscope.video.cache import Footage
+from mutoscope.video.framing import Frames
+
+VALIDATION_SHARE = 0.05
+MAX_VALIDATION_SHARE = 0.2
+_BLOCK_FRAMES = 48
+
+
+@dataclass(frozen=True)
+class Clips:
+    """The stretches of the footage that one purpose may see."""
+
+    frames: Frames
+    spans: list[range]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.spans))
+
+    @property
+    def longest(self) -> int:
+        return max(map(len, self.spans))
+
+    def indices(self, count: int, length: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Frame numbers (count, length) of random clips. Every window is equally likely."""
+        windows = np.array([max(len(span) - length + 1, 0) for span in self.spans])
+        chosen = rng.choice(len(windows), count, p=windows / windows.sum())
+        starts = np.array([self.spans[span].start for span in chosen]) + rng.integers(windows[chosen])
+        return starts[:, None] + np.arange(length)
+
+    def sample(self, count: int, length: int, rng: np.random.Generator) -> Frames:
+        return self.frames[self.indices(count, length, rng)]
+
+
+def split(footage: Footage, clip_length: int) -> tuple[Clips, Clips | None]:
+    """Training and validation clips. There is no validation where the footage cannot spare any."""
+    usable = {video: span for video, span in footage.videos.items() if len(span) >= clip_length}
+    training = [span for video, span in usable.items() if video.split != "val"]
+    validation = [span for video, span in usable.items() if video.split == "val"]
+    longest = max((len(span) for video, span in footage.videos.items() if video.split != "val"), default=0)
+    require(
+        training,
+        f"the footage is too short: training needs a video of {clip_length} frames or more, "
+        f"and the longest has {longest}",
+    )
+    for video in sorted(footage.videos.keys() - usable.keys()):
+        console.print(f"Skipping a video: {video.path} has fewer than {clip_length} frames")
+    if not validation:
+        training, validation = hold_out(training, clip_length)
+    return Clips(footage.frames, training), Clips(footage.frames, validation) if validation else None
+
+
+def hold_out(spans: list[range], clip_length: int) -> tuple[list[range], list[range]]:
+    """Hold out whole videos, evenly spread, or blocks where a whole video would be too much to lose."""
+    total = sum(map(len, spans))
+    small = [span for span in spans if len(span) <= MAX_VALIDATION_SHARE * total]
+    count = min(len(small), max(1, round(VALIDATION_SHARE * len(spans))))
+    held = [small[(2 * index + 1) * len(small) // (2 * count)] for index in range(count)]
+    if held and 0.2 * VALIDATION_SHARE <= sum(map(len, held)) / total <= MAX_VALIDATION_SHARE:
+        return [span for span in spans if span not in held], held
+
+    training, validation = [], []
+    for span in spans:
+        block = max(clip_length, min(_BLOCK_FRAMES, len(span) // 16))
+        most = int(MAX_VALIDATION_SHARE * len(span) / block)
+        blocks = min(most, max(3, round(VALIDATION_SHARE * len(span) / block)))
+        cursor = 0
+        for index in range(blocks):
+            start = (2 * index + 1) * len(span) // (2 * blocks) - block // 2
+            training.append(span[cursor:start])
+            validation.append(span[start : start + block])
+            cursor = start + block
+        training.append(span[cursor:])
+    return training, validation

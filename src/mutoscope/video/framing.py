@@ -1,0 +1,78 @@
+"""Decoded frames to RGB arrays, upright, cropped and scaled, through FFmpeg's filters."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import groupby
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from mutoscope.errors import require
+from mutoscope.video.config import Crop, Size
+
+Frames = NDArray[np.uint8]  # (..., height, width, RGB)
+
+SQUARE = Fraction(1)
+_SCALING = "flags=area+accurate_rnd+full_chroma_int"
+_TURNS = {
+    90: [("transpose", "cclock")],
+    180: [("hflip", ""), ("vflip", "")],
+    270: [("transpose", "clock")],
+}
+
+
+def render(
+    frames: Iterable[av.VideoFrame],
+    size: Size | None = None,
+    crop: Crop | None = None,
+    pixel_aspect: Fraction = SQUARE,
+) -> Iterator[Frames]:
+    """Frames as a player shows them, then cropped and scaled. The first frame's size holds for all."""
+    shown = None
+    for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
+        graph = None
+        for frame in alike:
+            if graph is None:
+                shown = shown or _shown_size(frame, pixel_aspect)
+                graph = _filters(frame, shown, size, crop)
+            graph.vpush(frame)
+            yield np.array(graph.vpull().to_ndarray(), np.uint8)
+
+
+def fit(frames: Iterable[Frames], size: Size, crop: Crop | None = None) -> Iterator[Frames]:
+    """Crop and scale whole RGB frames."""
+    wrapped = (av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24") for frame in frames)
+    return render(wrapped, size, crop)
+
+
+def _shown_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
+    width = round(frame.width * pixel_aspect)
+    return Size(frame.height, width) if frame.rotation % 180 == 90 else Size(width, frame.height)
+
+
+def _filters(frame: av.VideoFrame, shown: Size, size: Size | None, crop: Crop | None) -> av.filter.Graph:
+    steps = list(_TURNS.get(frame.rotation % 360, []))
+    if crop is not None:
+        require(
+            crop.x + crop.width <= shown.width and crop.y + crop.height <= shown.height,
+            f"the crop {crop} does not fit in a {shown} frame",
+        )
+        # In RGB, because subsampled colour cannot be cut at an odd pixel.
+        steps += [("scale", f"{shown}:{_SCALING}"), ("format", "rgb24")]
+        steps += [("crop", f"{crop.width}:{crop.height}:{crop.x}:{crop.y}")]
+        shown = Size(crop.width, crop.height)
+    steps += [("scale", f"{size or shown}:{_SCALING}"), ("format", "rgb24")]
+
+    graph = av.filter.Graph()
+    source = graph.add(
+        "buffer",
+        video_size=f"{frame.width}x{frame.height}",
+        pix_fmt=frame.format.name,
+        time_base="1/1000",
+        colorspace=str(frame.colorspace),
+        range=str(frame.color_range),
+    )
+    graph.link_nodes(source, *(graph.add(name, options) for name, options in steps), graph.add("buffersink"))
+    graph.configure()
+    return graph

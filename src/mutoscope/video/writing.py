@@ -1,0 +1,40 @@
+"""Writing frames as an MP4 file that any player opens."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
+
+from mutoscope.video.framing import Frames
+
+_BT601 = 6  # FFmpeg's tag for the matrix used below; untagged, players guess it from the size
+
+
+def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, zoom: int = 1) -> None:
+    """Encode RGB frames as H.264, each pixel enlarged to a crisp `zoom` × `zoom` square."""
+    destination = str(target.absolute()) if isinstance(target, Path) else target
+    with av.open(destination, "w", format="mp4") as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        stream = container.add_stream("libx264", rate, {"crf": "15", "preset": "veryfast"})
+        stream.pix_fmt = "yuv420p"
+        stream.codec_context.colorspace = _BT601
+        for index, frame in enumerate(frames):
+            frame = frame.repeat(zoom, 0).repeat(zoom, 1)
+            # H.264's usual colour format needs even sides.
+            frame = np.pad(frame, [(0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)], "edge")
+            if index == 0:
+                stream.height, stream.width = frame.shape[:2]
+            picture = av.VideoFrame.from_ndarray(frame, "rgb24").reformat(
+                format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+            )
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
+
+
+def viewing_zoom(height: int, width: int) -> int:
+    """The zoom that makes a small picture comfortable to watch."""
+    return max(1, 640 // max(height, width))
