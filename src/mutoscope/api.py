@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,8 +69,8 @@ def train(
     if earlier is None:
         require(not run.exists(), f"{out} already holds a run; add --resume to continue it, or choose another --out")
         require_vacant(run.folder)
-    elif training.minutes is None and training.steps is None:
-        training = replace(training, minutes=earlier.training["minutes"], steps=earlier.training["steps"])
+    else:
+        training = training.continuing(earlier.training)
     compute = choose_compute(training.device)
     recipe = MODELS["playable", model.model]
     decoded = load_footage([videos] if isinstance(videos, str | os.PathLike) else videos, footage)

@@ -3,9 +3,6 @@
 Tensors are laid out (..., rows, columns, channels), which is the layout that convolutions run fastest in.
 """
 
-import math
-
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -30,12 +27,6 @@ def to_planes(cells: Tensor, cell: int) -> Tensor:
     *lead, rows, columns, channels = cells.shape
     squares = cells.reshape(-1, rows, columns, channels // cell**2, cell, cell)
     return squares.permute(0, 3, 1, 4, 2, 5).reshape(*lead, -1, rows * cell, columns * cell)
-
-
-def gaussian_sampler(points: Tensor, side: int, sigma: float) -> Tensor:
-    """Weights (..., points, side) that read a blurred line of `side` pixels at each of `points`."""
-    distances = points[..., None] - (torch.arange(side, device=points.device) + 0.5)
-    return torch.exp(-0.5 * (distances / sigma).square().clamp(max=40)) / (sigma * math.sqrt(2 * math.pi))
 
 
 class CellConv(nn.Conv2d):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from collections import deque
 from functools import cached_property
 from itertools import islice
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -17,35 +16,13 @@ from mutoscope.errors import require
 from mutoscope.playable.directions import direction_names, steering
 from mutoscope.playable.graph import load_step
 from mutoscope.playable.network import PlayableNetwork
+from mutoscope.playable.session import Session
 from mutoscope.video.config import FootageConfig
 from mutoscope.video.finding import StrPath
 from mutoscope.video.framing import Frames, fit
 from mutoscope.video.reading import stream_video
 
 _CHUNK_FRAMES = 256
-
-
-class Session:
-    """One game in progress. Sessions share nothing but the model's weights."""
-
-    def __init__(
-        self, graph: onnxruntime.InferenceSession, state: list[NDArray[np.generic]], frame: Frames, actions: int
-    ) -> None:
-        self._graph, self._state, self._actions = graph, state, actions
-        self._inputs = [node.name for node in graph.get_inputs()]
-        self.frame = frame
-        """The picture now: the last start frame, until the first step."""
-
-    def step(self, action: int) -> Frames:
-        """Draw the next frame: uint8 (height, width, RGB), at the model's size."""
-        require(
-            isinstance(action, Integral) and 0 <= action < self._actions,
-            f"action {action!r} is out of range: this model has actions 0 to {self._actions - 1}",
-        )
-        inputs = dict(zip(self._inputs, [np.array([action], np.int64), *self._state], strict=True))
-        frames, *self._state = self._graph.run(None, inputs)
-        self.frame = frames[0]
-        return self.frame
 
 
 class PlayableModel:
@@ -79,15 +56,17 @@ class PlayableModel:
     def start(self, frames: Frames | StrPath | None = None, seed: int = 0) -> Session:
         """Begin a game after `frames`: one frame or more.
 
-        Without frames, `seed` picks one of the real moments that the run keeps.
+        The same frames, seed and actions give the same game. Without frames, the seed also picks one of
+        the real moments that the run keeps.
         """
+        require(seed >= 0, "the seed must be at least 0")
         if frames is None:
             context = list(self.network.starts[seed % self.num_starts].numpy())
         else:
             context = list(deque(self._fitted(frames), self.network.context))
         clip = np.stack(context[:1] * (self.network.context - len(context)) + context)
         state = [part.contiguous().numpy() for part in self.network.begin(torch.from_numpy(clip)[None])]
-        return Session(self._graph, state, clip[-1], self.num_actions)
+        return Session(self._graph, state, clip[-1].copy(), self.num_actions, seed)
 
     @cached_property
     def _graph(self) -> onnxruntime.InferenceSession:

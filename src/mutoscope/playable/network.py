@@ -32,14 +32,17 @@ class PlayableNetwork(nn.Module, ABC):
         """The state after the frames (clips, context, ...)."""
 
     @abstractmethod
-    def forward(self, action: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        """One step for each of the actions (clips,): the next frames, followed by the next state."""
+    def forward(self, action: Tensor, noise: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        """One step of play: the next frames, followed by the next state.
+
+        `action` and `noise` are (clips,). The noise, uniform from 0 to 1, is the only source of chance.
+        """
 
     def replay(self, clips: Tensor, actions: Tensor) -> Tensor:
         """Draw what follows the frames (clips, context, ...) under `actions` (clips, steps)."""
         state, frames = self.begin(clips), []
         for action in actions.unbind(1):
-            frame, *rest = self(action, *state)
+            frame, *rest = self(action, torch.rand(len(action), device=action.device), *state)
             state = tuple(rest)
             frames.append(frame)
         return torch.stack(frames, 1)

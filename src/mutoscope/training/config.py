@@ -1,11 +1,13 @@
 """Settings of the training loop, whatever the model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from mutoscope.errors import require
 
 DEFAULT_MINUTES = 5.0
+_LAST_SAVE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -31,4 +33,13 @@ class TrainingConfig:
 
     def progress(self, step: int, seconds: float) -> float:
         """The share of the budget that is spent."""
-        return step / self.steps if self.steps else seconds / (60 * (self.minutes or DEFAULT_MINUTES))
+        if self.steps:
+            return step / self.steps
+        budget = 60 * (self.minutes or DEFAULT_MINUTES)
+        return seconds / (budget - min(_LAST_SAVE_SECONDS, budget / 10))
+
+    def continuing(self, earlier: dict[str, Any]) -> "TrainingConfig":
+        """These settings, with the budget of the run that they resume unless they give a new one."""
+        if self.minutes or self.steps:
+            return self
+        return replace(self, minutes=earlier["minutes"], steps=earlier["steps"])

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from mutoscope.training.devices import Compute
 
-_MOMENTUM = 0.9
+_MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
+_WEIGHT_DECAY = 0.06
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. 2024, "Muon"
 
 
@@ -15,53 +16,54 @@ class MuonWithAdam(nn.Module):
     """Its whole state is in buffers, so it is saved like any module and can be part of a CUDA graph.
 
     `torch.optim.Muon` takes no convolutions, and always works in bfloat16, which most laptops emulate.
+    The layer named `head` is left to Adam, with the biases and embeddings.
     """
 
     def __init__(self, network: nn.Module, muon_rate: float, adam_rate: float, compute: Compute) -> None:
         super().__init__()
-        self._rates, self._dtype = (muon_rate, adam_rate), compute.dtype
-        self._parameters_by_name = {name.replace(".", "/"): p for name, p in network.named_parameters()}
-        self._matrices: dict[torch.Size, list[str]] = defaultdict(list)
-        self._others = []
-        for name, parameter in self._parameters_by_name.items():
-            self.register_buffer(f"{name}/mean", torch.zeros_like(parameter))
-            if name.endswith("weight") and not name.startswith("head"):
-                self._matrices[parameter.shape].append(name)
-            else:
-                self._others.append(name)
-                self.register_buffer(f"{name}/square", torch.zeros_like(parameter))
-        self.steps = nn.Buffer(torch.zeros((), device=compute.device))
+        self._muon_rate, self._adam_rate, self._dtype = muon_rate, adam_rate, compute.dtype
+        # Matrices of one shape are updated together, and so is all that Adam takes.
+        matrices: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        self._others: list[Tensor] = []
+        for name, parameter in network.named_parameters():
+            hidden = name.endswith("weight") and not name.startswith("head")
+            (matrices[parameter.shape] if hidden else self._others).append(parameter)
+        self._groups = list(matrices.values())
+        for number, group in enumerate(self._groups):
+            self.register_buffer(f"momentum{number}", torch.zeros(len(group), len(group[0]), group[0][0].numel()))
+        self.mean = nn.Buffer(torch.zeros(sum(parameter.numel() for parameter in self._others)))
+        self.square = nn.Buffer(torch.zeros_like(self.mean))
+        self.steps = nn.Buffer(torch.zeros(()))
+        self.to(compute.device)
 
     def minimize(self, loss: Tensor, rate: Tensor) -> None:
         """Take one step down `loss`, at `rate` times the base learning rates."""
-        parameters = self._parameters_by_name
-        found = torch.autograd.grad(loss, list(parameters.values()), materialize_grads=True)
+        parameters = [parameter for group in (*self._groups, self._others) for parameter in group]
+        gradients = iter(torch.autograd.grad(loss, parameters, materialize_grads=True))
         with torch.no_grad():
-            gradients = dict(zip(parameters, found, strict=True))
-            self.steps += 1
-            for names in self._matrices.values():
-                means = [self.get_buffer(f"{name}/mean") for name in names]
-                torch._foreach_lerp_(means, [gradients[name] for name in names], 1 - _MOMENTUM)
-                ahead = torch.stack([gradients[n].lerp(m, _MOMENTUM) for n, m in zip(names, means, strict=True)])
-                updates = _orthogonalize(ahead.flatten(2).to(self._dtype)) * (rate * self._rates[0])
-                for name, update in zip(names, updates, strict=True):
-                    parameters[name].sub_(update.view_as(parameters[name]))
-            self._adam([parameters[n] for n in self._others], [gradients[n] for n in self._others], rate)
+            for number, group in enumerate(self._groups):
+                gradient = torch.stack([next(gradients).flatten(1) for _ in group])
+                momentum = self.get_buffer(f"momentum{number}").lerp_(gradient, 1 - _MOMENTUM)
+                update = _orthogonalize(gradient.lerp(momentum, _MOMENTUM).to(self._dtype)).float()
+                torch._foreach_mul_(group, 1 - rate * self._muon_rate * _WEIGHT_DECAY)
+                _subtract(group, update * (rate * self._muon_rate))
 
-    def _adam(self, parameters: list[Tensor], gradients: list[Tensor], rate: Tensor) -> None:
-        means = [self.get_buffer(f"{name}/mean") for name in self._others]
-        squares = [self.get_buffer(f"{name}/square") for name in self._others]
-        torch._foreach_lerp_(means, gradients, 0.1)
-        torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 0.01)
-        size = rate * self._rates[1] * (1 - 0.99**self.steps).sqrt() / (1 - 0.9**self.steps)
-        updates = torch._foreach_div(means, torch._foreach_add(torch._foreach_sqrt(squares), 1e-8))
-        torch._foreach_sub_(parameters, torch._foreach_mul(updates, size))
+            gradient = torch.cat([rest.flatten() for rest in gradients])
+            self.steps += 1
+            mean = self.mean.lerp_(gradient, 1 - _MOMENTUM) / (1 - _MOMENTUM**self.steps)
+            square = self.square.lerp_(gradient**2, 1 - _SQUARE_MOMENTUM) / (1 - _SQUARE_MOMENTUM**self.steps)
+            _subtract(self._others, mean / (square.sqrt() + 1e-8) * (rate * self._adam_rate))
+
+
+def _subtract(parameters: list[Tensor], update: Tensor) -> None:
+    parts = update.flatten().split([parameter.numel() for parameter in parameters])
+    torch._foreach_sub_(parameters, [part.view_as(p) for part, p in zip(parts, parameters, strict=True)])
 
 
 def _orthogonalize(matrices: Tensor) -> Tensor:
     """Push the singular values of each matrix (count, rows, columns) toward 1."""
     if matrices.shape[1] > matrices.shape[2]:
-        return _orthogonalize(matrices.mT).mT.contiguous()
+        return _orthogonalize(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):

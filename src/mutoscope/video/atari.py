@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from rich.progress import track
 
-from mutoscope.console import console
+from mutoscope.console import with_progress
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import replacing, require_vacant
 from mutoscope.video.config import RecordConfig
@@ -117,7 +116,7 @@ def record(game: str, out: StrPath, config: RecordConfig | None = None) -> list[
             rows.append((name, index, *(emulator.agent or ("", "")), *(emulator.ball or ("", ""))))
             yield frame
 
-    for path in track(paths, f"Recording {emulator.game}", console=console, transient=True):
+    for path in with_progress(paths, f"Recording {emulator.game}"):
         with replacing(path) as partial:
             write_video(partial, filmed(path.name), FPS)
     if emulator.game in AGENTS:

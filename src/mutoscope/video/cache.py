@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.progress import track
 
-from mutoscope.console import console
+from mutoscope.console import console, with_progress
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
 from mutoscope.video.config import FootageConfig, Size, default_size
@@ -60,7 +59,7 @@ def _decode(videos: list[Video], config: FootageConfig, target: Path) -> dict[st
     spans: list[tuple[int, int] | None] = []
     problems, total = [], 0
     with target.open("wb") as file:
-        for video in track(videos, "Reading videos", console=console, transient=True):
+        for video in with_progress(videos, "Reading videos"):
             offset, start = file.tell(), total
             try:
                 for frame in stream_video(video.path, config):

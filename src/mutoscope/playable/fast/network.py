@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from mutoscope.nn.cells import to_cells, to_planes
 from mutoscope.playable.config import PlayableConfig
+from mutoscope.playable.fast.entrances import Entrances
+from mutoscope.playable.fast.motion import NOISE_LEVELS, distances
 from mutoscope.playable.fast.predictor import CONTEXT, Predictor
 from mutoscope.playable.fast.tracker import Tracker
 from mutoscope.playable.network import PlayableNetwork
@@ -23,8 +25,10 @@ class FastNetwork(PlayableNetwork):
         self.rows, self.columns = -(-size.height // self.cell), -(-size.width // self.cell)
         self.tracker = Tracker(self.cell)
         self.predictor = Predictor(self.rows, self.columns, self.cell)
+        self.entrances = Entrances(self.rows, self.columns, 3 * self.cell**2)
         self.background = nn.Buffer(torch.zeros(self.rows, self.columns, 3 * self.cell**2))
         self.contrast = nn.Buffer(torch.ones(()))  # how much a moving pixel changes, in grey levels
+        self.agent_radius = nn.Buffer(torch.zeros(()))  # in cells
         self.centres = nn.Buffer(torch.zeros(config.actions, 2))
         self.bounds = nn.Buffer(torch.zeros(2, 2))  # the lowest and highest position in the footage
 
@@ -36,7 +40,7 @@ class FastNetwork(PlayableNetwork):
     def locate(self, frames: Tensor) -> Tensor:
         """The agent's position in each frame, (..., xy)."""
         chunk = max(1, _TRACKED_CELLS // (self.rows * self.columns)) * (64 if frames.is_cuda else 1)
-        found = [self.tracker(self.foreground(part))[1] for part in frames.flatten(0, -4).split(chunk)]
+        found = [self.tracker(self.foreground(part)).positions for part in frames.flatten(0, -4).split(chunk)]
         return torch.cat(found).view(*frames.shape[:-3], 2)
 
     def nearest_actions(self, steps: Tensor) -> Tensor:
@@ -45,16 +49,29 @@ class FastNetwork(PlayableNetwork):
     def infer_actions(self, clips: Tensor) -> Tensor:
         return self.nearest_actions(self.locate(clips).diff(dim=1))
 
-    def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
-        return self.locate(clips[:, -1]), *self.foreground(clips).unbind(1)
+    def gaps_to_agent(self, before: Tensor, after: Tensor, radius: Tensor | float) -> Tensor:
+        """How many cells (..., rows, columns) each cell is clear of an agent that takes a step."""
+        old, new = (distances(point, self.rows, self.columns, self.cell) for point in (before, after))
+        return old.minimum(new) - radius
 
-    def forward(self, action: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        position, *past = state
+    def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
+        return self.locate(clips[:, -1]), torch.zeros(len(clips), device=clips.device), self.foreground(clips)
+
+    def forward(self, action: Tensor, noise: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        position, still_steps, memory = state
+        entrance, still_steps = self.entrances(still_steps, noise)
+        past = list((memory + entrance).unbind(1))
+
         low, high = self.bounds
         target = (position + self.movements[action]).clamp(low.minimum(position), high.maximum(position))
-        rows, columns = (torch.arange(side, device=action.device)[None] for side in (self.rows, self.columns))
-        guidance = self.predictor.scene(self.background) + self.predictor.cue(rows, columns, position, target)
+        predictor = self.predictor
+        guidance = predictor.scene(self.background[None]) + predictor.cue(self.rows, self.columns, position, target)
         # Whole grey levels, as in the footage: changes too small to show cannot build up.
-        levels = (self.predictor(past, guidance) * self.contrast + self.background).round().clamp(0, 255)
-        frame = to_planes(levels.to(torch.uint8), self.cell)[..., : self.size.height, : self.size.width]
-        return frame.permute(0, 2, 3, 1), target, *past[1:], (levels - self.background) / self.contrast
+        levels = (predictor(past, guidance, (self.background - 64) / self.contrast) * self.contrast + self.background).round().clamp(0, 255)
+        drawn = (levels - self.background) / self.contrast
+
+        change = (drawn - past[-1]).abs().amax(-1) * self.contrast
+        others = change * (self.gaps_to_agent(position, target, self.agent_radius) > 0)
+        still_steps = (still_steps + 1) * (others.amax((1, 2)) <= 2 * NOISE_LEVELS)
+        frame = to_planes(levels, self.cell)[..., : self.size.height, : self.size.width].permute(0, 2, 3, 1)
+        return frame.to(torch.uint8), target, still_steps, torch.stack([*past[1:], drawn], 1)

@@ -1,5 +1,7 @@
 """Drawing the next frame from the last few, and from where the agent is going."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,69 +9,78 @@ from torch import Tensor, nn
 from mutoscope.nn.cells import CellConv
 from mutoscope.playable.fast.x import X
 
-CONTEXT = X("context", 4)
-_WIDTH = X("width", 64)
-_HIDDEN = X("hidden", 96)
+CONTEXT = 4  # frames
+_BLOCKS = X("blocks", 5)
 
 
 class Block(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.gather = CellConv(_WIDTH, _HIDDEN, 3)
-        self.mix = CellConv(_HIDDEN // 2 if X("act", "relu") == "glu" else _HIDDEN, _WIDTH, X("k2", 1))
+        self.gather = CellConv(width, X("hidden", 64), 3)
+        self.mix = CellConv(X("hidden", 64), width, 1)
 
     def forward(self, cells: Tensor) -> Tensor:
-        h = self.gather(cells)
-        act = X("act", "relu")
-        h = F.glu(h) if act == "glu" else F.silu(h) if act == "silu" else h.relu()
-        return cells + self.mix(h)
+        return cells + self.mix(self.gather(cells).relu())
 
 
 class Predictor(nn.Module):
-    """Convolutional and local, so it can learn on small windows and then draw whole frames."""
+    """Convolutional and local, so it can learn on small windows and then draw whole frames.
+
+    Its tensors are cells, (batch, rows, columns, channels).
+    """
 
     def __init__(self, rows: int, columns: int, cell: int) -> None:
         super().__init__()
         self.cell = cell
-        pixels = cell**2
-        self.places = nn.Parameter(torch.zeros(1, rows, columns, _WIDTH))
-        self.scenery = CellConv(3 * pixels, _WIDTH, 1)
-        self.steering = CellConv(2 * pixels + 5, _WIDTH, 1)
-        self.stem = CellConv(3 * pixels * CONTEXT, _WIDTH, 1)
-        self.blocks = nn.Sequential(*(Block() for _ in range(X("blocks", 3))))
-        self.head = CellConv(_WIDTH, 5 * pixels, 1)
+        pixels, width = cell**2, 12 * cell
+        self.places = nn.Parameter(torch.zeros(2, rows, columns, width))  # as filmed, and mirrored
+        self.scenery = CellConv(3 * pixels, width, 1)
+        self.steering = CellConv(2 * pixels + 5, width, 1)
+        self.stem = CellConv(3 * pixels * CONTEXT, width, 1)
+        self.blocks = nn.Sequential(*(Block(width) for _ in range(_BLOCKS)))
+        self.head = CellConv(width, 5 * pixels, 1)
+        # Start by nearly copying the last frame.
         nn.init.zeros_(self.head.weight)
-        with torch.no_grad():
-            self.head.bias.copy_(torch.tensor([2.0, -2.0, 0, 0, 0]).repeat_interleave(pixels))
+        self.head.bias = nn.Parameter(torch.tensor([2.0, -2.0, 0, 0, 0]).repeat_interleave(pixels))
 
-    def scene(self, background: Tensor) -> Tensor:
-        """What never changes about each cell: (1, rows, columns, width)."""
-        return self.scenery(background[None] / 128 - 1) + self.places * X("places", 1.0)
+    def scene(self, background: Tensor, places: Tensor | None = None) -> Tensor:
+        """What never changes about each cell: of the whole frame, or of windows at `places`."""
+        learned = self.places[0] if places is None else F.embedding(places, self.places.flatten(0, 2))
+        return self.scenery(background / 128 - 1) + learned
 
-    def cue(self, rows: Tensor, columns: Tensor, position: Tensor, target: Tensor) -> Tensor:
-        """Tell the cells at `rows` and `columns` (batch, side) of the agent's step (batch, xy)."""
-        within = (torch.arange(self.cell, device=rows.device) + 0.5) / self.cell
-        x, y = columns[:, None, :, None], rows[:, :, None, None]
-        maps = []
+    def cue(self, rows: int, columns: int, position: Tensor, target: Tensor) -> Tensor:
+        """Tell each cell of the agent's step from `position` to `target`, both (batch, xy)."""
+        within = (torch.arange(self.cell, device=target.device) + 0.5) / self.cell
+        x = torch.arange(columns, device=target.device)[:, None]
+        y = torch.arange(rows, device=target.device)[:, None, None]
+        spots = []
         for point in (position, target):
             px, py = (point / self.cell)[:, None, None].split(1, -1)
-            across, down = (torch.exp(-(X("sharp", 1.5) * d**2).clamp(max=15)) for d in (x + within - px, y + within - py))
-            maps.append((down[..., None] * across[..., None, :]).flatten(-2))
-        # A wide halo reaches the far parts of a large agent.
-        dx, dy = (x + 0.5 - px) / 4, (y + 0.5 - py) / 4
-        halo = torch.exp(-(dx**2 + dy**2).clamp(max=15))
+            across, down = _bell(1.2 * (x + within - px)), _bell(1.2 * (y + within - py))
+            spots.append((down[..., None] * across[..., None, :]).flatten(-2))
+        # A wide halo around the target reaches the far parts of a large agent.
+        dx, dy = (x + 0.5 - px) / X("halo", 4), (y + 0.5 - py) / X("halo", 4)
+        halo = _bell(dx) * _bell(dy)
         step = (target - position)[:, None, None] / self.cell
-        return self.steering(2 * torch.cat([*maps, halo, halo * dx, halo * dy, halo * step], -1))
+        return self.steering(2 * torch.cat([*spots, halo, halo * dx, halo * dy, halo * step], -1))
 
-    def forward(self, past: list[Tensor], guidance: Tensor) -> Tensor:
+    def forward(self, past: list[Tensor], guidance: Tensor, base=None) -> Tensor:
         """The next foreground, from the last `CONTEXT` ones and the sum of scene and cue."""
         last = past[-1]
-        inputs = torch.cat([last, *(later - earlier for earlier, later in zip(past, past[1:]))], -1)
-        outputs = self.head(self.blocks(self.stem(inputs * X("gain", 2.0)) + guidance)).float()
+        inputs = 2 * torch.cat([last, *(later - earlier for earlier, later in pairwise(past))], -1)
+        outputs = self.head(self.blocks(self.stem(inputs) + guidance)).float()
         gates, colour = outputs.split([2 * self.cell**2, 3 * self.cell**2], -1)
-        # Gates that reach exactly 0 and 1 let still things stay still for ever.
-        soft = gates.sigmoid() * 1.1 - 0.05
-        gates = soft + (soft.clamp(0, 1) - soft).detach() if X("ste", 0) else soft.clamp(0, 1) if X("hard", 0) or not self.training else soft
+        self.logits = gates
+        gates = gates.sigmoid()
+        if not self.training:  # gates that reach exactly 0 and 1 let still things stay still for ever
+            gates = (1.1 * gates - 0.05).clamp(0, 1)
         keep, paint = gates.unflatten(-1, (2, 1, -1)).unbind(-3)
-        last, colour = last.unflatten(-1, (3, -1)), colour.unflatten(-1, (3, -1))
-        return (keep * last + paint * colour).flatten(-2)
+        if X("absolute", 0):
+            return (keep * last.unflatten(-1, (3, -1))).lerp((colour - base).unflatten(-1, (3, -1)), paint).flatten(-2)
+        if X("nopaint", 0):
+            paint = 1 - keep
+        return (keep * last.unflatten(-1, (3, -1)) + paint * colour.unflatten(-1, (3, -1))).flatten(-2)
+
+
+def _bell(distance: Tensor) -> Tensor:
+    return torch.exp(-distance.square().clamp(max=15))  # tinier values slow a processor's arithmetic

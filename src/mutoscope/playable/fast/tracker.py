@@ -4,15 +4,25 @@ Nothing says which thing is the agent, except that it is steered from outside: i
 hardest to foresee. So the tracker learns to point at the errors of a predictor that is not told the action.
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mutoscope.nn.cells import CellConv, gaussian_sampler, to_planes
+from mutoscope.nn.cells import CellConv, to_planes
 from mutoscope.playable.fast.x import X
 
 _WIDTH = 32
-_VOTING_RADIUS = 2  # cells
+_DILATIONS = (1, 2, 4)
+_VOTING_RADIUS = 3  # cells
+_VIEW_POINTS = 17
+
+
+class Sighting(NamedTuple):
+    scores: Tensor  # (..., rows, columns): the log-probability that each cell shows the agent
+    positions: Tensor  # (..., xy), in pixels
+    offsets: Tensor  # (..., xy): how many cells the position lies from the cells that voted for it
 
 
 class Tracker(nn.Module):
@@ -22,52 +32,68 @@ class Tracker(nn.Module):
         super().__init__()
         self.cell = cell
         self.stem = CellConv(3 * cell**2, _WIDTH, 1)
-        self.layers = nn.ModuleList(CellConv(_WIDTH, _WIDTH, 3, dilation) for dilation in X("tdil", (1, 1, 2)))
+        self.layers = nn.ModuleList(CellConv(_WIDTH, _WIDTH, 3, dilation) for dilation in _DILATIONS)
         self.head = CellConv(_WIDTH, 3, 1)
         nn.init.zeros_(self.head.weight)
 
-    def forward(self, foreground: Tensor) -> tuple[Tensor, Tensor]:
-        """Cells (frames, rows, columns, channels) to log-probabilities by cell, and positions (frames, xy)."""
-        hidden = self.stem(foreground).relu()
+    def forward(self, foreground: Tensor) -> Sighting:
+        *lead, rows, columns, _ = foreground.shape
+        hidden = self.stem(foreground.flatten(0, -4)).relu()
         for layer in self.layers:
             hidden = hidden + layer(hidden).relu()
-        outputs = self.head(hidden).float()
-        scores = outputs[..., 0].flatten(1).log_softmax(1).view(outputs.shape[:3])
+        outputs = self.head(hidden).float().view(*lead, rows * columns, 3)
+        scores = outputs[..., 0].log_softmax(-1)
 
-        rows, columns = (torch.arange(side, device=scores.device) for side in scores.shape[1:])
-        places = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1).flatten(0, 1)
-        votes = (places + 0.5 + outputs[..., 1:].flatten(1, 2)) * self.cell
+        numbers = torch.arange(rows * columns, device=scores.device)
+        cells = torch.stack([numbers % columns, numbers // columns], -1)
         # Only cells near the peak vote, so that a second object does not pull the position toward itself.
-        peak = places[F.avg_pool2d(scores.detach().exp()[:, None], 3, 1, 1).flatten(1).argmax(1)]
-        far = (places - peak[:, None]).abs().amax(-1) > _VOTING_RADIUS
-        weights = scores.detach().flatten(1).masked_fill(far, -torch.inf).softmax(1)
-        return scores, (weights[..., None] * votes).sum(1), (weights[..., None] * outputs[..., 1:].flatten(1, 2)).sum(1)
+        peak = _total_nearby(scores.detach().exp().view(-1, rows, columns), 1).view_as(scores).argmax(-1)
+        far = (cells - cells[peak][..., None, :]).abs().amax(-1) > _VOTING_RADIUS
+        weights = scores.detach().masked_fill(far, -torch.inf).softmax(-1)[..., None]
+        offsets = (weights * outputs[..., 1:]).sum(-2)
+        positions = ((weights * cells).sum(-2) + 0.5 + offsets) * self.cell
+        return Sighting(scores.unflatten(-1, (rows, columns)), positions, offsets)
 
 
 def attention_loss(scores: Tensor, surprise: Tensor, commitment: Tensor) -> Tensor:
-    """Draw the scores (clips, time, rows, columns) to the predictor's errors (clips, rows, columns).
+    """Draw the scores (clips, 2, rows, columns) of two frames to the errors (clips, rows, columns) between.
 
-    Cross-entropy spreads them over all that surprises. As `commitment` goes to 1, they are paid only for the
-    surprise that they catch, which is greatest when they settle on one thing.
+    At first, cross-entropy spreads them over all that surprises. As `commitment` goes to 1, they are paid
+    for the surprise that they catch and for staying with one thing, so they settle on the best.
     """
     totals = surprise.sum((1, 2), keepdim=True)
-    target = (surprise / (totals + totals.mean() + 1e-9))[:, None]  # a cut counts like any other frame
+    target = (surprise / (totals + totals.mean() + 1e-9))[:, None]  # a cut counts like any other step
     spread = -(target * scores).sum((2, 3)).mean()
-    nearby = F.avg_pool2d(target, 3, 1, 1) * 9
-    caught = (scores.exp() * nearby).sum((2, 3)).mean() / (target.sum((2, 3)).mean() + 1e-9)
-    return (1 - X("commit", 0.9) * commitment) * spread - commitment * X("caught", 1.0) * caught
+    chances = scores.exp()
+    caught = (chances * _total_nearby(target, 1)).sum((2, 3)).mean() / (target.sum((2, 3)).mean() + 1e-9)
+    stayed = (_total_nearby(chances[:, 0], 3) * chances[:, 1]).sum((1, 2))
+    return (1 - 0.9 * commitment) * spread - commitment * (caught + (stayed + 0.01).log().mean())
 
 
-def alignment_loss(foreground: Tensor, positions: Tensor, cell: int) -> Tensor:
-    """Make positions (clips, time, xy) exact: the view around the agent should stay the same as it moves."""
-    planes = to_planes(foreground, cell)  # (clips, time, RGB, height, width)
-    offsets = torch.linspace(-2.5, 2.5, 17, device=planes.device)
-    vignette = torch.exp(-(offsets**2) / 8)[:, None]
-    across, down = (
-        vignette * gaussian_sampler(positions[:, :, None, axis, None] + offsets * cell, side, cell / 4)
-        for axis, side in ((0, planes.shape[-1]), (1, planes.shape[-2]))
-    )
-    views = (down @ planes @ across.mT).flatten(2)
-    views = views / (views.square().sum(2, keepdim=True) + 0.2).sqrt()  # looking away must not pay
-    loss = 1 - (views[:, 1:] * views[:, :-1]).sum(2).mean()
-    return loss + X("cross", 0.3) * (1 - (views * views.roll(1, 0)).sum(2).mean())
+def alignment_loss(foreground: Tensor, sighting: Sighting, cell: int, radius: float) -> Tensor:
+    """Make positions exact: the view within `radius` cells of the agent should stay the same as it moves.
+
+    `foreground` is (clips, 2, rows, columns, channels).
+    """
+    planes = to_planes(foreground, cell)
+    points = torch.linspace(-1, 1, _VIEW_POINTS, device=planes.device)
+    vignette = torch.exp(-0.8 * points**2)[:, None]
+
+    def sampler(axis: int) -> Tensor:
+        # Gaussian interpolation, whose gradient does not favour whole pixels as a linear one does.
+        pixels = torch.arange(planes.shape[-1 - axis], device=planes.device) + 0.5
+        centres = sighting.positions[:, :, None, axis, None] + points * radius * cell
+        sigma = radius * cell / 10
+        return vignette * torch.exp(-0.5 * ((centres[..., None] - pixels) / sigma).square().clamp(max=40)) / sigma
+
+    views = (sampler(1) @ planes @ sampler(0).mT).flatten(2)
+    views = views / (views.square().sum(2, keepdim=True) + 8).sqrt()
+    between_frames = 1 - (views[:, 0] * views[:, 1]).sum(1).mean()
+    between_clips = 1 - (views * views.roll(1, 0)).sum(2).mean()
+    # A shift of every position would cost nothing above, so the position is tied to its cells.
+    drift = (sighting.offsets.abs() - 0.5 * radius).relu().square().mean()
+    return between_frames + 2 * between_clips + 0.3 * drift * (2.5 / radius) ** 2
+
+
+def _total_nearby(maps: Tensor, radius: int) -> Tensor:
+    return F.avg_pool2d(maps, 2 * radius + 1, 1, radius) * (2 * radius + 1) ** 2

@@ -1,0 +1,83 @@
+"""What the fast model takes from the footage by counting, not by gradient descent."""
+
+from collections.abc import Callable
+from itertools import cycle
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mutoscope.errors import require
+from mutoscope.nn.cells import to_cells
+from mutoscope.playable.directions import cluster_steps, straighten
+from mutoscope.playable.fast.entrances import find_entrances, usual_wait
+from mutoscope.playable.fast.motion import NOISE_LEVELS, moving_cells, typical_extent
+from mutoscope.playable.fast.network import FastNetwork
+from mutoscope.playable.fast.predictor import CONTEXT
+from mutoscope.video.clips import Clips
+
+LONGEST_STEP = 5  # cells: the predictor sees no further
+_SCENE_PIXELS = 4_000_000
+_PLAY_FRAMES, _CLIP_FRAMES = 10_000, 48
+
+
+def survey_scene(network: FastNetwork, clips: Clips) -> int:
+    """Set the background and the contrast. Returns how many cells long moving things are."""
+    count = min(1024, max(64, _SCENE_PIXELS // (network.size.width * network.size.height)))
+    before, after = torch.from_numpy(clips.sample(count, 2, np.random.default_rng(0))).unbind(1)
+    change = (after.maximum(before) - after.minimum(before)).amax(-1)
+    moved = change[change > NOISE_LEVELS].float()
+    require(len(moved) >= 8, "the footage has no motion to learn from")
+    network.contrast.copy_(moved.square().mean().sqrt())
+    network.background.copy_(to_cells(before[:128].median(0).values, network.cell))
+    extent = typical_extent(moving_cells(before, after, network.cell))
+    network.agent_radius.fill_(extent / 2 + 0.5)
+    return extent
+
+
+def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.int64]], Tensor]) -> None:
+    """Set what follows from the agent's positions: actions, bounds, start moments and entrances."""
+    length = min(_CLIP_FRAMES, int(np.quantile([len(span) for span in clips.spans], 0.25)))
+    indices = clips.indices(min(_PLAY_FRAMES, 3 * len(clips)) // length, length, np.random.default_rng(0))
+    tracks = track(indices)  # (clips, time, xy)
+    smooth = _set_actions(network, tracks)
+
+    def frames(numbers: NDArray[np.int64]) -> Tensor:
+        return torch.from_numpy(clips.frames[numbers])
+
+    moving = torch.stack([moving_cells(clip[:-1], clip[1:], network.cell) for clip in map(frames, indices)])
+    gaps = network.gaps_to_agent(tracks[:, :-1], tracks[:, 1:], network.agent_radius.item())
+    others = moving & (gaps > 0)
+
+    # The best starts show the agent moving, with room on all sides, and have much going on for long.
+    low, high = network.bounds.cpu()
+    central = 1 - ((2 * tracks[:, CONTEXT - 1] - low - high).abs() / (high - low + network.cell)).amax(1)
+    lively = others.flatten(2).any(2).cumprod(1).sum(1) / length
+    shown = (moving & ~others)[:, : CONTEXT - 1].flatten(1).any(1) & smooth[:, :CONTEXT].all(1)
+    best = (3 * shown + 2 * central + lively).argsort(descending=True, stable=True).numpy()
+    network.starts.copy_(frames(np.resize(indices[best, :CONTEXT], network.starts.shape[:2])))
+
+    entrances = network.entrances
+    entrances.changes.zero_()
+    entrances.patience.fill_(usual_wait(others))
+    found = [(c, t, cells) for c, t, cells in find_entrances(others, gaps > 2) if smooth[c, t - 1 : t + CONTEXT].all()]
+    for slot, (clip, step, cells) in zip(entrances.changes[1:], cycle(found)):
+        foreground = network.foreground(frames(indices[clip, step : step + CONTEXT + 1]).to(slot.device))
+        slot.copy_((foreground[1:] - foreground[0]) * cells[..., None].to(slot.device))
+
+
+def _set_actions(network: FastNetwork, tracks: Tensor) -> Tensor:
+    """Cluster the agent's steps. Returns which of them (clips, steps) are real."""
+    steps = tracks.diff(dim=1)
+    speeds = steps.norm(dim=-1)
+    # Cuts, and frames in which the tracker loses the agent, are far faster than any real step.
+    limit = (2.5 * speeds.quantile(0.95)).clamp(network.cell, LONGEST_STEP * network.cell)
+    smooth = speeds <= limit.maximum(speeds.min())
+    centres = cluster_steps(steps[smooth].numpy(), len(network.centres))
+    network.centres.copy_(torch.from_numpy(centres))
+    actions = network.nearest_actions(steps[smooth].to(network.centres.device))
+    network.shares.copy_(actions.bincount(minlength=len(centres)) / len(actions))
+    network.movements.copy_(torch.from_numpy(straighten(centres, network.shares.cpu().numpy())))
+    network.bounds.copy_(tracks[:, 1:][smooth].quantile(torch.tensor([0.005, 0.995]), dim=0))
+    return smooth

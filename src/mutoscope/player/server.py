@@ -1,0 +1,137 @@
+"""The player's server. It listens on loopback, and answers only its own page."""
+
+import json
+import os
+import threading
+import webbrowser
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from importlib.resources import files
+from socketserver import ThreadingTCPServer
+from typing import Any, NamedTuple
+
+from mutoscope.errors import MutoscopeError
+from mutoscope.playable.model import PlayableModel
+from mutoscope.player.config import PlayerConfig
+from mutoscope.player.games import Games
+
+_HOST = "127.0.0.1"
+_PAGE_FILES = {
+    "index.html": "text/html; charset=utf-8",
+    "icon.svg": "image/svg+xml",
+    "player.css": "text/css",
+    "player.js": "text/javascript",
+    "controls.js": "text/javascript",
+    "engine.js": "text/javascript",
+}
+
+
+class Reply(NamedTuple):
+    body: bytes
+    kind: str = "application/octet-stream"
+    status: HTTPStatus = HTTPStatus.OK
+
+
+class PlayerServer(ThreadingTCPServer):
+    daemon_threads = True
+    allow_reuse_address = os.name != "nt"  # on Windows, that would share a port that is in use
+
+    def __init__(self, model: PlayableModel, title: str, port: int = 0) -> None:
+        try:
+            super().__init__((_HOST, port), _Handler)
+        except OSError as error:
+            raise MutoscopeError(f"cannot listen on port {port}: {error.strerror}") from error
+        self.url = f"http://{_HOST}:{self.server_address[1]}/"
+        self._model, self._title, self._games = model, title, Games(model)
+        model.start()  # builds the graph before the first page waits for it
+
+    def answer(self, method: str, path: list[str]) -> Reply:
+        match method, path:
+            case "GET", [name] if (name := name or "index.html") in _PAGE_FILES:
+                return Reply(files("mutoscope.player").joinpath("page", name).read_bytes(), _PAGE_FILES[name])
+            case "GET", ["model"]:
+                return _json(self._description())
+            case "POST", ["games", seed] if _is_number(seed):
+                return _json({"name": self._games.start(int(seed)).name})
+            case _, ["games", name, *rest] if game := self._games.find(name):
+                match method, rest:
+                    case "GET", ["frame"]:
+                        return Reply(game.session.frame.tobytes())
+                    case "POST", ["step", action] if _is_number(action):
+                        return Reply(game.step(int(action)).tobytes())
+                    case "GET", ["video"]:
+                        return Reply(game.video(), "video/mp4")
+        return _refusal(HTTPStatus.NOT_FOUND, "there is no such page or game")
+
+    def _description(self) -> dict[str, Any]:
+        model = self._model
+        actions = zip(model.directions, model.movements.tolist(), model.shares.tolist(), strict=True)
+        return {
+            "title": self._title,
+            **model.size._asdict(),
+            "fps": model.fps,
+            "steering": model.steering,
+            "actions": [{"direction": name, "movement": step, "share": share} for name, step, share in actions],
+        }
+
+
+def serve(model: PlayableModel, title: str, config: PlayerConfig) -> None:
+    """Serve the player until Ctrl-C."""
+    with PlayerServer(model, title, config.port) as server, suppress(KeyboardInterrupt):
+        print(f"Playing at {server.url} (Ctrl-C stops)", flush=True)
+        if not config.no_browser:  # in a thread, because some browsers hold the call until they close
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        server.serve_forever()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: PlayerServer
+    protocol_version = "HTTP/1.1"  # one connection for all frames
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a closed tab
+            super().handle()
+
+    def do_GET(self) -> None:
+        reply = self._reply()
+        self.send_response(reply.status)
+        self.send_header("Content-Type", reply.kind)
+        self.send_header("Content-Length", str(len(reply.body)))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
+        self.send_header("Cross-Origin-Resource-Policy", "same-origin")
+        if self.headers.get("Content-Length", "0") != "0":  # no request has a body, so none is read
+            self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(reply.body)
+
+    def do_POST(self) -> None:
+        self.do_GET()
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Say nothing: there is a request for every frame."""
+
+    def _reply(self) -> Reply:
+        # Other sites can make a browser send requests here, by address or under a name of their own.
+        host = self.headers.get("Host", "")
+        own_origin = self.headers.get("Origin") in (None, f"http://{host}")
+        if host.partition(":")[0] not in (_HOST, "localhost") or not own_origin:
+            return _refusal(HTTPStatus.FORBIDDEN, "only the player's own page may ask")
+        try:
+            return self.server.answer(self.command, self.path.partition("?")[0].split("/")[1:])
+        except MutoscopeError as error:
+            return _refusal(HTTPStatus.BAD_REQUEST, str(error))
+
+
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 16
+
+
+def _json(value: object) -> Reply:
+    return Reply(json.dumps(value).encode(), "application/json")
+
+
+def _refusal(status: HTTPStatus, reason: str) -> Reply:
+    return Reply(reason.encode(), "text/plain; charset=utf-8", status)
