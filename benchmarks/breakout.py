@@ -47,7 +47,9 @@ def main(
     real_games = [frames[LATE] for frames in real if len(frames) >= LATE.stop]
     real_alive, real_flying = measures.paddle_alive(real_games), measures.ball_flying(real_games)
 
-    def report(name: str, play: Play, replay: Play, labels: list[np.ndarray], keys: list[int], count: int) -> None:
+    def report(
+        name: str, play: Play, replay: Play, labels: list[np.ndarray], keys: list[int], count: int
+    ) -> None:
         games = measures.random_games(play, episodes, count)
         shares = (
             measures.obeys(play, episodes, *keys),
@@ -66,7 +68,9 @@ def main(
 
     print("| | Δ-MSE | obeys | alive at 600 | ball at 16 | ball in play |\n|---|---|---|---|---|---|")
     centres = cluster_steps(np.concatenate(steps), actions)
-    report("emulator", emulator_play(), recorded, [vq(own, centres)[0] for own in steps], [0, 1, 2], len(KEYS))
+    report(
+        "emulator", emulator_play(), recorded, [vq(own, centres)[0] for own in steps], [0, 1, 2], len(KEYS)
+    )
     report("frozen picture", frozen, frozen, [np.zeros(len(own), int) for own in steps], [0, 1, 2], len(KEYS))
     for seed, run in runs.items():
         model = mutoscope.load(run)
@@ -102,7 +106,8 @@ def emulator_play() -> Play:
     """The real game, from the moments of the test episodes. A game that is over starts again."""
     emulator, rng = Emulator("breakout"), np.random.default_rng(TEST.seed)
     states = [
-        [emulator.ale.cloneState() for _ in play_episode(emulator, TEST.frames, rng)] for _ in range(TEST.episodes)
+        [emulator.ale.cloneState() for _ in play_episode(emulator, TEST.frames, rng)]
+        for _ in range(TEST.episodes)
     ]
 
     def step(action: int) -> Frames:

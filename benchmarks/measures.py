@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,6 +101,8 @@ def ball_flying(games: list[list[Frames]]) -> float:
     outcomes = []
     for frames in games:
         balls = [find_ball(frame) for frame in frames]
-        for before, after in zip(balls, balls[1:], strict=False):
-            outcomes.append(before is not None and after is not None and 2 < np.linalg.norm(after - before) < 16)
+        for before, after in pairwise(balls):
+            outcomes.append(
+                before is not None and after is not None and 2 < np.linalg.norm(after - before) < 16
+            )
     return float(np.mean(outcomes))

@@ -38,9 +38,12 @@ def main(run: Path, video: Path, /) -> None:
         rate = len(frames) / median_seconds(lambda call=call: call(video), 3)
         print(f"| `{name}` of a file | {rate:,.0f} frames a second |")
     command = [sys.executable, "-m", "mutoscope"]
-    seconds = median_seconds(lambda: subprocess.run([*command, "--help"], capture_output=True, check=True), 10)
+    seconds = median_seconds(
+        lambda: subprocess.run([*command, "--help"], capture_output=True, check=True), 10
+    )
     print(f"| `mutoscope --help` | {seconds:.2f} s |")
-    print(f"| `mutoscope play`, until it listens | {median_seconds(lambda: open_player(command, run), 3):.1f} s |")
+    seconds = median_seconds(lambda: open_player(command, run), 3)
+    print(f"| `mutoscope play`, until it listens | {seconds:.1f} s |")
     for fps in (model.fps, 60, 240):
         model.fps = fps
         print(f"| The page in Chromium, asked for {fps:g} fps | {page_rate(model):.1f} fps |")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mutoscope.errors import MutoscopeError as MutoscopeError
     from mutoscope.playable.config import PlayableConfig as PlayableConfig
     from mutoscope.playable.model import PlayableModel as PlayableModel
-    from mutoscope.playable.model import Session as Session
+    from mutoscope.playable.session import Session as Session
     from mutoscope.training.config import TrainingConfig as TrainingConfig
     from mutoscope.video.atari import record as record
     from mutoscope.video.config import FootageConfig as FootageConfig
@@ -25,7 +25,7 @@ _HOMES = {
     "PlayableConfig": "playable.config",
     "PlayableModel": "playable.model",
     "RecordConfig": "video.config",
-    "Session": "playable.model",
+    "Session": "playable.session",
     "TrainingConfig": "training.config",
     "load": "api",
     "read_video": "video.reading",

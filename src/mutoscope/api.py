@@ -63,11 +63,18 @@ def train(
     training: TrainingConfig | None = None,
 ) -> PlayableModel:
     """Train a model on video files, folders of them or folders of numbered pictures, and save it in `out`."""
-    model, footage, training = model or PlayableConfig(), footage or FootageConfig(), training or TrainingConfig()
+    model, footage, training = (
+        model or PlayableConfig(),
+        footage or FootageConfig(),
+        training or TrainingConfig(),
+    )
     run = Run(Path(out))
     earlier = run.read_settings() if training.resume and run.exists() else None
     if earlier is None:
-        require(not run.exists(), f"{out} already holds a run; add --resume to continue it, or choose another --out")
+        require(
+            not run.exists(),
+            f"{out} already holds a run; add --resume to continue it, or choose another --out",
+        )
         require_vacant(run.folder)
     else:
         training = training.continuing(earlier.training)
@@ -106,6 +113,8 @@ def _require_same(earlier: Settings, now: Settings, run: Run) -> None:
         return settings.model | vars(settings.footage) | {"seed": settings.training["seed"]}
 
     before = flags(earlier)
-    changes = [f"--{name} {before[name]}, not {value}" for name, value in flags(now).items() if value != before[name]]
+    changes = [
+        f"--{name} {before[name]}, not {value}" for name, value in flags(now).items() if value != before[name]
+    ]
     require(not changes, f"cannot resume {run.folder}: it was trained with {'; '.join(changes)}")
     require(earlier.videos == now.videos, f"cannot resume {run.folder}: it was trained on other videos")

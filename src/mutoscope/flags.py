@@ -25,7 +25,12 @@ def parse(command: Callable[..., None], name: str, arguments: list[str]) -> Call
 
     registry = ConstructorRegistry()
     registry.primitive_rule(_tuple_rule)
-    style = tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone, tyro.conf.PositionalMetavarFromFieldName
+    style = (
+        tyro.conf.OmitArgPrefixes,
+        tyro.conf.FlagCreatePairsOff,
+        tyro.conf.DisallowNone,
+        tyro.conf.PositionalMetavarFromFieldName,
+    )
     try:
         with redirect_stderr(io.StringIO()) as complaint:
             return tyro.cli(bind, prog=name, args=arguments, config=style, registry=registry)
@@ -46,7 +51,9 @@ def _tuple_rule(info: PrimitiveTypeInfo) -> PrimitiveConstructorSpec[Any] | None
             raise ValueError(f"expected whole numbers as {spelling}, not {words[0]}")
         return kind(*map(int, parts))
 
-    return PrimitiveConstructorSpec(1, spelling, read, lambda value: isinstance(value, kind | None), lambda value: [str(value)])
+    return PrimitiveConstructorSpec(
+        1, spelling, read, lambda value: isinstance(value, kind | None), lambda value: [str(value)]
+    )
 
 
 def _unboxed(box: str) -> str:

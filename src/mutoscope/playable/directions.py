@@ -48,7 +48,9 @@ def straighten(centres: Vectors, shares: NDArray[np.floating]) -> Vectors:
 
 def direction_names(movements: Vectors) -> list[str]:
     names = list(DIRECTIONS)
-    return [names[index] if any(m) else STILL for index, m in zip(_headings(movements), movements, strict=True)]
+    return [
+        names[index] if any(m) else STILL for index, m in zip(_headings(movements), movements, strict=True)
+    ]
 
 
 def steering(movements: Vectors, shares: NDArray[np.floating]) -> dict[str, int]:

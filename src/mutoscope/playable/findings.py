@@ -11,7 +11,7 @@ _ARROWS = ("left", "right", "up", "down")
 
 
 def responses(model: PlayableModel) -> NDArray[np.bool_]:
-    """Whether the picture follows each action from each start (actions, starts), as the model itself sees it."""
+    """Whether the picture follows each action from each start (actions, starts), by the model's own eye."""
     network, movements = model.network, model.movements
     typical = np.sqrt(model.shares @ np.square(movements).sum(1))
     outcomes = []
@@ -27,7 +27,11 @@ def responses(model: PlayableModel) -> NDArray[np.bool_]:
 
 def describe(model: PlayableModel) -> str:
     followed = responses(model)
-    lines = [f"Found {model.num_actions} actions:", "", "  action  occurs  moves                        picture follows  key"]
+    lines = [
+        f"Found {model.num_actions} actions:",
+        "",
+        "  action  occurs  moves                        picture follows  key",
+    ]
     for action, direction in enumerate(model.directions):
         speed = np.linalg.norm(model.movements[action])
         moves = f"{direction}, {speed:.1f} px a frame" if speed else "nothing"

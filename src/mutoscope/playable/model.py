@@ -1,8 +1,8 @@
 """A trained playable model as users meet it: NumPy frames in and out."""
 
 import os
-from collections.abc import Iterable, Iterator
 from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path

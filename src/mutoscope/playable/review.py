@@ -20,5 +20,7 @@ def review(network: PlayableNetwork, clips: Tensor) -> tuple[dict[str, float], F
         return (frames.float() - real[:, :_SCORED_STEPS]).square().mean().item()
 
     ratio = error(network.replay(context, actions[:, :_SCORED_STEPS])) / max(error(context[:, -1:]), 1e-6)
-    shown = torch.cat([real[:_SHOWN_CLIPS], network.replay(context[:_SHOWN_CLIPS], actions[:_SHOWN_CLIPS])], 2)
+    shown = torch.cat(
+        [real[:_SHOWN_CLIPS], network.replay(context[:_SHOWN_CLIPS], actions[:_SHOWN_CLIPS])], 2
+    )
     return {"replay_error": ratio}, torch.cat(list(shown), 2).cpu().numpy()

@@ -31,7 +31,7 @@ class Session:
         """Draw the next frame: uint8 (height, width, RGB), at the model's size."""
         require(
             isinstance(action, Integral) and 0 <= action < self._num_actions,
-            f"action {action} is out of range: this model takes whole numbers from 0 to {self._num_actions - 1}",
+            f"action {action} is out of range: use a whole number from 0 to {self._num_actions - 1}",
         )
         inputs = [np.array([action], np.int64), self._rng.random(1, np.float32), *self._state]
         frames, *self._state = self._graph.run(None, dict(zip(self._input_names, inputs, strict=True)))

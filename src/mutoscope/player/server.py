@@ -72,7 +72,9 @@ class PlayerServer(ThreadingTCPServer):
             **model.size._asdict(),
             "fps": model.fps,
             "steering": model.steering,
-            "actions": [{"direction": name, "movement": step, "share": share} for name, step, share in actions],
+            "actions": [
+                {"direction": name, "movement": step, "share": share} for name, step, share in actions
+            ],
         }
 
 

@@ -59,7 +59,9 @@ class Trainer:
         columns = TextColumn("Training"), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         with (
             SummaryWriter(str(self._run.curves), purge_step=self._step + 1) as curves,
-            Progress(*columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal) as bar,
+            Progress(
+                *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
+            ) as bar,
             _deferred_interrupts() as interrupted,
         ):
             task = bar.add_task("", total=1)

@@ -30,7 +30,9 @@ class MuonWithAdam(nn.Module):
             (matrices[parameter.shape] if hidden else self._others).append(parameter)
         self._groups = list(matrices.values())
         for number, group in enumerate(self._groups):
-            self.register_buffer(f"momentum{number}", torch.zeros(len(group), len(group[0]), group[0][0].numel()))
+            self.register_buffer(
+                f"momentum{number}", torch.zeros(len(group), len(group[0]), group[0][0].numel())
+            )
         self.mean = nn.Buffer(torch.zeros(sum(parameter.numel() for parameter in self._others)))
         self.square = nn.Buffer(torch.zeros_like(self.mean))
         self.steps = nn.Buffer(torch.zeros(()))
@@ -49,7 +51,7 @@ class MuonWithAdam(nn.Module):
                 _subtract(group, update * (rate * self._muon_rate))
 
             gradient = torch.cat([rest.flatten() for rest in gradients])
-            self.steps += 1
+            self.steps.add_(1)
             mean = self.mean.lerp_(gradient, 1 - _MOMENTUM) / (1 - _MOMENTUM**self.steps)
             square = self.square.lerp_(gradient**2, 1 - _SQUARE_MOMENTUM) / (1 - _SQUARE_MOMENTUM**self.steps)
             _subtract(self._others, mean / (square.sqrt() + 1e-8) * (rate * self._adam_rate))

@@ -9,11 +9,10 @@ from mutoscope.nn.cells import to_planes
 from mutoscope.playable.fast.motion import moving_cells
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
-from mutoscope.playable.fast.rollouts import picture_loss, wear
+from mutoscope.playable.fast.rollouts import picture_loss, saturation_loss, wear
 from mutoscope.playable.fast.survey import LONGEST_STEP, survey_play, survey_scene
 from mutoscope.playable.fast.tracker import alignment_loss, attention_loss
 from mutoscope.playable.fast.windows import Windows
-from mutoscope.playable.fast.x import X
 from mutoscope.playable.review import review
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch, Learner
@@ -21,12 +20,16 @@ from mutoscope.training.optimizer import MuonWithAdam
 from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
 
-_SEARCH_SHARE = X("search", 0.1)  # of the budget
+# The search for the agent takes a share of the budget, within limits on its steps.
+_SEARCH_SHARE, _LONGEST_SEARCH_SHARE = 0.1, 0.5
+_FEWEST_SEARCH_STEPS, _MOST_SEARCH_STEPS = 200, 3000
 _SEARCH_CLIPS = 8
-_ROLLOUT = X("rollout", 4)  # frames
-_CELLS_A_FRAME = X("cells", 2048)  # over all the windows of a batch
-_CUDA_BATCH_FACTOR = X("cudax", 1)
+_ROLLOUT = 4  # frames
+_CELLS_A_FRAME = 2048  # over all the windows of a batch
+_CUDA_BATCH_FACTOR = 4
 _TRACKED_FRAMES = 256
+_ALIGNMENT_WEIGHT = 15
+_DECAY_SHARE = 0.7  # of the budget, over which the learning rate falls to zero
 
 
 class FastLearner(Learner):
@@ -36,10 +39,11 @@ class FastLearner(Learner):
         super().__init__()
         self.network, self._clips, self._compute = network, clips, compute
         self._extent = survey_scene(network, clips)
-        self._window_side = X("side", min(max(self._extent + 3, 6), 16))
+        self._window_side = min(max(self._extent + 3, 6), 16)
         network.to(compute.device)
         self.tracker_optimizer = MuonWithAdam(network.tracker, 0.02, 0.005, compute)
-        self.predictor_optimizer = MuonWithAdam(network.predictor, X("lr", 0.025), 0.003, compute)
+        self.predictor_optimizer = MuonWithAdam(network.predictor, 0.025, 0.003, compute)
+        self.search_steps = nn.Buffer(torch.tensor(0))
         self.agent_found = nn.Buffer(torch.tensor(False))
         # The agent in each frame of the footage, filled in as clips need it.
         self.positions = nn.Buffer(torch.full((len(clips.frames), 2), torch.nan))
@@ -48,15 +52,16 @@ class FastLearner(Learner):
 
     def batch_shape(self, progress: float) -> tuple[int, int]:
         factor = _CUDA_BATCH_FACTOR if self._compute.is_cuda else 1
-        if self._searching(progress):
+        if self._search_progress(progress) < 1:
             return factor * _SEARCH_CLIPS, CONTEXT + 1
         return factor * _CELLS_A_FRAME // self._window_side**2, self.clip_length
 
     def train_step(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         self.network.train()
         device = self._compute.device
-        if self._searching(progress):
-            return self._search_step(batch.frames, torch.full((), progress / _SEARCH_SHARE, device=device))
+        if (searched := self._search_progress(progress)) < 1:
+            self.search_steps.add_(1)
+            return self._search_step(batch.frames, torch.full((), searched, device=device))
         if not self.agent_found:
             survey_play(self.network, self._clips, self._track)
             self.agent_found.fill_(True)
@@ -72,8 +77,12 @@ class FastLearner(Learner):
     def review(self, clips: Tensor) -> tuple[dict[str, float], Frames]:
         return review(self.network.eval(), clips)
 
-    def _searching(self, progress: float) -> bool:
-        return progress < _SEARCH_SHARE and not self.agent_found
+    def _search_progress(self, progress: float) -> float:
+        if self.agent_found:
+            return 1
+        steps = int(self.search_steps)
+        usual = min(progress / _SEARCH_SHARE, steps / _FEWEST_SEARCH_STEPS)
+        return max(usual, progress / _LONGEST_SEARCH_SHARE, steps / _MOST_SEARCH_STEPS)
 
     def _search(self, frames: Tensor, progress: Tensor) -> dict[str, Tensor]:
         """On whole frames: the predictor guesses without the action, and the tracker points at its errors."""
@@ -81,9 +90,8 @@ class FastLearner(Learner):
         foreground = network.foreground(frames)
         *past, real = foreground.unbind(1)
         with self._compute.autocast():
-            drawn = predictor(past, predictor.scene(network.background[None]), (network.background - 64) / network.contrast)
+            drawn = predictor(past, predictor.scene(network.background[None])).foreground
             sighting = network.tracker(foreground[:, -2:])
-        predictor.logits = None
         surprise = (drawn - real).square().mean(-1)
         loss = 100 * surprise.mean()
         attention = attention_loss(sighting.scores, surprise.detach(), (3 * progress - 1).clamp(0, 1))
@@ -91,7 +99,7 @@ class FastLearner(Learner):
 
         warm_up = (10 * progress + 0.1).clamp(max=1)
         self.predictor_optimizer.minimize(loss, 0.5 * warm_up)
-        tracker_loss = attention + 15 * (3 * progress).clamp(max=1) * alignment
+        tracker_loss = attention + _ALIGNMENT_WEIGHT * (3 * progress).clamp(max=1) * alignment
         self.tracker_optimizer.minimize(tracker_loss, warm_up * (2 - 2 * progress).clamp(max=1))
         return {"loss": loss.detach(), "attention": attention.detach(), "alignment": alignment.detach()}
 
@@ -102,39 +110,32 @@ class FastLearner(Learner):
         """
         network, predictor, cell = self.network, self.network.predictor, self.network.cell
         # Chosen by past motion alone. Windows on what is about to appear would teach that it always does.
-        windows = Windows(moving_cells(frames[:, CONTEXT - 2], frames[:, CONTEXT - 1], cell), self._window_side, cell)
+        moving = moving_cells(frames[:, CONTEXT - 2], frames[:, CONTEXT - 1], cell)
+        windows = Windows(moving, self._window_side, cell)
         background = windows.cut(to_planes(network.background, cell).permute(1, 2, 0)[None, None])[0]
-        real = (windows.cut(frames) - background) / network.contrast  # (time, clips, rows, columns, channels)
+        real = (windows.cut(frames) - background) / network.contrast
+        _time, _clips, rows, columns, _channels = real.shape
         track = windows.relative(positions)
         unbroken = track.diff(dim=0).norm(dim=-1).amax(0) <= LONGEST_STEP * cell
         own = (windows.inside & unbroken[:, None, None])[..., None].float()
 
-        aux = 0
-        past, drawn = list(wear(real[:CONTEXT])), []
+        past, drawn, logits = list(wear(real[:CONTEXT])), [], []
         with self._compute.autocast():
-            cues = predictor.cue(*real.shape[2:4], track[:-1].flatten(0, 1), track[1:].flatten(0, 1))
+            cues = predictor.cue(rows, columns, track[:-1].flatten(0, 1), track[1:].flatten(0, 1))
             scene = predictor.scene(background, windows.places).to(cues.dtype)
             for truth, cue in zip(real[CONTEXT:-1], cues.unflatten(0, (_ROLLOUT, -1)), strict=True):
-                drawn.append(truth.lerp(predictor(past[-CONTEXT:], scene + cue, (background - 64) / network.contrast), own))
-                if X("bce", 0):
-                    big = lambda t: (t.unflatten(-1, (3, -1)).abs().amax(-2) > 0.15)
-                    changed = big(truth - past[-1])
-                    wanted = torch.cat([~changed, changed & big(truth)], -1).float()
-                    w = torch.cat([changed, changed], -1) if X("bceonly", 1) else 1
-                    aux = aux + X("bce", 0) * (torch.nn.functional.binary_cross_entropy_with_logits(predictor.logits, wanted, reduction="none") * own * w).mean()
-                if X("zloss", 0.02):
-                    aux = aux + X("zloss", 0.02) * (predictor.logits.abs() - X("zt", 4)).relu().square().mean()
+                drawing = predictor(past[-CONTEXT:], scene + cue)
+                drawn.append(truth.lerp(drawing.foreground, own))
+                logits.append(drawing.gate_logits)
                 past.append(drawn[-1].detach())
-        loss = picture_loss(torch.stack(drawn), real[CONTEXT - 1 :]) + aux
-        predictor.logits = None
-        self.predictor_optimizer.minimize(loss, ((1 - progress) / X("decay", 0.7)).clamp(max=1))
+        loss = picture_loss(torch.stack(drawn), real[CONTEXT - 1 :]) + sum(map(saturation_loss, logits))
+        self.predictor_optimizer.minimize(loss, ((1 - progress) / _DECAY_SHARE).clamp(max=1))
         return {"loss": loss.detach()}
 
     def _track(self, indices: NDArray[np.int64]) -> Tensor:
         """The agent's positions (..., xy) in the footage's frames `indices`."""
         known = self.positions.numpy()
         missing = np.unique(indices[np.isnan(known[indices, 0])])
-        if len(missing) and X("eager_track", 0): missing = np.arange(len(self.positions))
         for start in range(0, len(missing), _TRACKED_FRAMES):
             part = missing[start : start + _TRACKED_FRAMES]
             frames = torch.from_numpy(self._clips.frames[part]).to(self._compute.device)

@@ -65,9 +65,13 @@ class FastNetwork(PlayableNetwork):
         low, high = self.bounds
         target = (position + self.movements[action]).clamp(low.minimum(position), high.maximum(position))
         predictor = self.predictor
-        guidance = predictor.scene(self.background[None]) + predictor.cue(self.rows, self.columns, position, target)
+        guidance = predictor.scene(self.background[None]) + predictor.cue(
+            self.rows, self.columns, position, target
+        )
         # Whole grey levels, as in the footage: changes too small to show cannot build up.
-        levels = (predictor(past, guidance, (self.background - 64) / self.contrast) * self.contrast + self.background).round().clamp(0, 255)
+        levels = (
+            (predictor(past, guidance).foreground * self.contrast + self.background).round().clamp(0, 255)
+        )
         drawn = (levels - self.background) / self.contrast
 
         change = (drawn - past[-1]).abs().amax(-1) * self.contrast

@@ -1,23 +1,29 @@
 """Drawing the next frame from the last few, and from where the agent is going."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.nn.cells import CellConv
-from mutoscope.playable.fast.x import X
 
 CONTEXT = 4  # frames
-_BLOCKS = X("blocks", 5)
+_BLOCKS = 5
+_FAINTEST = 0.15  # of the footage's contrast
+
+
+class Drawing(NamedTuple):
+    foreground: Tensor
+    gate_logits: Tensor
 
 
 class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gather = CellConv(width, X("hidden", 64), 3)
-        self.mix = CellConv(X("hidden", 64), width, 1)
+        self.gather = CellConv(width, width * 4 // 3, 3)
+        self.mix = CellConv(width * 4 // 3, width, 1)
 
     def forward(self, cells: Tensor) -> Tensor:
         return cells + self.mix(self.gather(cells).relu())
@@ -59,27 +65,26 @@ class Predictor(nn.Module):
             across, down = _bell(1.2 * (x + within - px)), _bell(1.2 * (y + within - py))
             spots.append((down[..., None] * across[..., None, :]).flatten(-2))
         # A wide halo around the target reaches the far parts of a large agent.
-        dx, dy = (x + 0.5 - px) / X("halo", 4), (y + 0.5 - py) / X("halo", 4)
+        dx, dy = (x + 0.5 - px) / 4, (y + 0.5 - py) / 4
         halo = _bell(dx) * _bell(dy)
         step = (target - position)[:, None, None] / self.cell
         return self.steering(2 * torch.cat([*spots, halo, halo * dx, halo * dy, halo * step], -1))
 
-    def forward(self, past: list[Tensor], guidance: Tensor, base=None) -> Tensor:
-        """The next foreground, from the last `CONTEXT` ones and the sum of scene and cue."""
+    def forward(self, past: list[Tensor], guidance: Tensor) -> Drawing:
+        """Draw what follows the last `CONTEXT` foregrounds. `guidance` is the sum of scene and cue."""
         last = past[-1]
         inputs = 2 * torch.cat([last, *(later - earlier for earlier, later in pairwise(past))], -1)
         outputs = self.head(self.blocks(self.stem(inputs) + guidance)).float()
-        gates, colour = outputs.split([2 * self.cell**2, 3 * self.cell**2], -1)
-        self.logits = gates
-        gates = gates.sigmoid()
+        # Each pixel has a gate that keeps what was there, and one that lets a new colour in.
+        logits, colour = outputs.unflatten(-1, (5, -1)).split([2, 3], -2)
+        gates = logits.sigmoid()
         if not self.training:  # gates that reach exactly 0 and 1 let still things stay still for ever
             gates = (1.1 * gates - 0.05).clamp(0, 1)
-        keep, paint = gates.unflatten(-1, (2, 1, -1)).unbind(-3)
-        if X("absolute", 0):
-            return (keep * last.unflatten(-1, (3, -1))).lerp((colour - base).unflatten(-1, (3, -1)), paint).flatten(-2)
-        if X("nopaint", 0):
-            paint = 1 - keep
-        return (keep * last.unflatten(-1, (3, -1)) + paint * colour.unflatten(-1, (3, -1))).flatten(-2)
+        keep, paint = gates.split(1, -2)
+        new = paint * colour
+        if not self.training:  # a faint second guess at where a thing goes would grow into a second thing
+            new = new * (new.abs().amax(-2, keepdim=True) > _FAINTEST)
+        return Drawing((keep * last.unflatten(-1, (3, -1)) + new).flatten(-2), logits)
 
 
 def _bell(distance: Tensor) -> Tensor:

@@ -18,8 +18,9 @@ from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.video.clips import Clips
 
 LONGEST_STEP = 5  # cells: the predictor sees no further
-_SCENE_PIXELS = 4_000_000
-_PLAY_FRAMES, _CLIP_FRAMES = 10_000, 48
+# How much footage each survey looks at, so that it takes a moment at any picture size.
+_SCENE_PIXELS, _PLAY_PIXELS = 4_000_000, 100_000_000
+_CLIP_FRAMES = 48
 
 
 def survey_scene(network: FastNetwork, clips: Clips) -> int:
@@ -39,7 +40,8 @@ def survey_scene(network: FastNetwork, clips: Clips) -> int:
 def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.int64]], Tensor]) -> None:
     """Set what follows from the agent's positions: actions, bounds, start moments and entrances."""
     length = min(_CLIP_FRAMES, int(np.quantile([len(span) for span in clips.spans], 0.25)))
-    indices = clips.indices(min(_PLAY_FRAMES, 3 * len(clips)) // length, length, np.random.default_rng(0))
+    budget = max(1000, _PLAY_PIXELS // (network.size.width * network.size.height))
+    indices = clips.indices(min(budget, 3 * len(clips), 12_000) // length, length, np.random.default_rng(0))
     tracks = track(indices)  # (clips, time, xy)
     smooth = _set_actions(network, tracks)
 
@@ -61,7 +63,11 @@ def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.
     entrances = network.entrances
     entrances.changes.zero_()
     entrances.patience.fill_(usual_wait(others))
-    found = [(c, t, cells) for c, t, cells in find_entrances(others, gaps > 2) if smooth[c, t - 1 : t + CONTEXT].all()]
+    found = [
+        (c, t, cells)
+        for c, t, cells in find_entrances(others, gaps > 2)
+        if smooth[c, t - 1 : t + CONTEXT].all()
+    ]
     for slot, (clip, step, cells) in zip(entrances.changes[1:], cycle(found)):
         foreground = network.foreground(frames(indices[clip, step : step + CONTEXT + 1]).to(slot.device))
         slot.copy_((foreground[1:] - foreground[0]) * cells[..., None].to(slot.device))

@@ -11,7 +11,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.nn.cells import CellConv, to_planes
-from mutoscope.playable.fast.x import X
 
 _WIDTH = 32
 _DILATIONS = (1, 2, 4)
@@ -84,7 +83,11 @@ def alignment_loss(foreground: Tensor, sighting: Sighting, cell: int, radius: fl
         pixels = torch.arange(planes.shape[-1 - axis], device=planes.device) + 0.5
         centres = sighting.positions[:, :, None, axis, None] + points * radius * cell
         sigma = radius * cell / 10
-        return vignette * torch.exp(-0.5 * ((centres[..., None] - pixels) / sigma).square().clamp(max=40)) / sigma
+        return (
+            vignette
+            * torch.exp(-0.5 * ((centres[..., None] - pixels) / sigma).square().clamp(max=40))
+            / sigma
+        )
 
     views = (sampler(1) @ planes @ sampler(0).mT).flatten(2)
     views = views / (views.square().sum(2, keepdim=True) + 8).sqrt()

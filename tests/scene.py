@@ -1,0 +1,50 @@
+"""A small scene with known actions: a red square is steered, and a green drop falls by itself."""
+
+import numpy as np
+
+from mutoscope.video.writing import write_video
+
+WIDTH, HEIGHT, SIDE, FPS = 64, 48, 6, 20
+STEPS = {"still": (0, 0), "left": (-2, 0), "right": (2, 0), "up": (0, -2), "down": (0, 2)}
+_BACKGROUND = np.random.default_rng(0).integers(20, 70, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+
+
+def draw(x, y, drop_y=None):
+    frame = _BACKGROUND.copy()
+    if drop_y is not None:
+        frame[drop_y : drop_y + 4, 56:60] = (40, 230, 40)
+    frame[y : y + SIDE, x : x + SIDE] = (240, 40, 40)
+    return frame
+
+
+def film(length, seed):
+    """Frames, and the square's corner in each."""
+    rng = np.random.default_rng(seed)
+    keys = rng.integers(len(STEPS), size=length).repeat(rng.integers(2, 6, length))[:length]
+    corner, drop_y = 2 * rng.integers(2, 16, 2), 8
+    frames, corners = [], []
+    for key in keys:
+        corner = (corner + list(STEPS.values())[key]).clip(2, (32, HEIGHT - SIDE - 2))
+        drop_y = drop_y + 2 if drop_y < HEIGHT + 8 or rng.random() < 0.5 else 8
+        frames.append(draw(*corner, drop_y))
+        corners.append(corner)
+    return np.stack(frames), np.stack(corners)
+
+
+def write_footage(folder, videos=8, length=200):
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in range(videos):
+        write_video(folder / f"take {seed}.mp4", film(length, seed)[0], FPS)
+    return folder
+
+
+def find_square(frame):
+    """The square's corner, or None unless there is exactly one, whole."""
+    ys, xs = np.nonzero(frame[..., 0].astype(int) - frame[..., 1] > 100)
+    if not 0.6 * SIDE**2 <= len(xs) <= 1.5 * SIDE**2 or max(np.ptp(xs), np.ptp(ys)) > SIDE + 1:
+        return None
+    return np.array([xs.mean(), ys.mean()]) - (SIDE - 1) / 2
+
+
+def shows_drop(frame):
+    return (frame[..., 1].astype(int) - frame[..., 0] > 100).sum() >= 6

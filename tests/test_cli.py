@@ -1,0 +1,113 @@
+import subprocess
+import sys
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mutoscope.demo
+from mutoscope import RecordConfig
+from mutoscope.cli import main
+from mutoscope.video.writing import write_video
+from tests import scene
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """A working folder with one good video, and every kind of bad input."""
+    monkeypatch.chdir(tmp_path)
+    write_video(Path("good.mp4"), scene.film(40, 0)[0], scene.FPS)
+    write_video(Path("short.mp4"), scene.film(5, 0)[0], scene.FPS)
+    write_video(Path("still.mp4"), np.stack([scene.draw(8, 8)] * 40), scene.FPS)
+    Path("[red]broken.mp4").write_text("not a video")
+    for folder, file in [("notes", "todo.txt"), ("taken", "run.json")]:
+        Path(folder).mkdir()
+        Path(folder, file).write_text("{}")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train playable nowhere --out new", "nowhere does not exist"),
+        ("train playable notes --out new", "no videos"),
+        ("train playable --out new", "at least one video"),
+        ("train playable [red]broken.mp4 --out new", "cannot read [red]broken.mp4"),
+        ("train playable short.mp4 --out new", "too short"),
+        ("train playable still.mp4 --out new", "no motion"),
+        ("train playable good.mp4 --out taken", "already holds a run"),
+        ("train playable good.mp4 --out notes", "not an empty folder"),
+        ("train playable good.mp4 --out notes --resume", "not an empty folder"),
+        ("train playable good.mp4 --out good.mp4", "not an empty folder"),
+        ("train playable good.mp4 --out good.mp4/new", "good.mp4"),
+        ("train playable good.mp4", "--out"),
+        ("train playable good.mp4 --out new --actions 1", "--actions must be"),
+        ("train playable good.mp4 --out new --size 80", "WxH"),
+        ("train playable good.mp4 --out new --size 100000x100000", "each side"),
+        ("train playable good.mp4 --out new --crop 0,0,500,20", "does not fit"),
+        ("train playable good.mp4 --out new --minutes 1 --steps 1", "not both"),
+        ("train playable good.mp4 --out new --minutes 0", "above 0"),
+        ("train playable good.mp4 --out new --fps 0", "--fps"),
+        ("train playable good.mp4 --out new --device cuda:9", "no such card"),
+        ("train playable good.mp4 --out new --colour", "--colour"),
+        ("play nowhere", "no run at nowhere"),
+        ("play notes", "not a run"),
+        ("play taken", "damaged"),
+        ("record chess2000 --out new", "unknown game"),
+        ("record breakout --out notes", "not an empty folder"),
+        ("dance", "unknown command"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_nothing(desk, capfd, command, cause):
+    before = snapshot(desk)
+    assert main(command.split()) == 1
+    out, err = capfd.readouterr()
+    assert not out and len(err.splitlines()) == 1 and cause in err
+    assert snapshot(desk) == before and not Path("new").exists()
+
+
+def test_training_ends_with_findings_and_the_next_command(desk, capsys):
+    arguments = ["train", "playable", "good.mp4", "[red]broken.mp4", "--out", "my run", "--minutes", "0.02"]
+    assert main([*arguments, "--size", "32x24"]) == 0
+    out, err = capsys.readouterr()
+    assert "Skipping a video: cannot read [red]broken.mp4" in err
+    assert "Found 7 actions" in out and "picture follows" in out
+    assert out.splitlines()[-1].replace('"', "'") == "Next: mutoscope play 'my run'"
+
+
+@pytest.mark.parametrize("words", [[], ["train"], ["train", "playable"], ["play"], ["demo"], ["record"]])
+def test_help_imports_nothing_heavy(words):
+    command = [sys.executable, "-X", "importtime", "-m", "mutoscope", *words, "--help"]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    imported = {line.split()[-1] for line in result.stderr.splitlines()}
+    assert "usage:" in result.stdout and "tyro" in imported
+    assert not imported & {"torch", "numpy", "av"}
+
+
+def test_play_serves_the_run_at_the_address_that_it_prints(run):
+    command = [sys.executable, "-m", "mutoscope", "play", str(run), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            connection = HTTPConnection(process.stdout.readline().split("/")[2])
+            connection.request("GET", "/model")
+            assert b'"title": "square"' in connection.getresponse().read()
+        finally:
+            process.kill()
+
+
+def test_a_second_demo_goes_straight_to_the_player(monkeypatch, capsys):
+    served = []
+    monkeypatch.setattr("mutoscope.player.server.serve", lambda model, *_: served.append(model))
+    monkeypatch.setattr(mutoscope.demo, "RECORDING", RecordConfig(episodes=2, frames=60))
+    assert main(["demo", "--minutes", "0.02"]) == 0
+    assert "Found 3 actions" in capsys.readouterr().out
+
+    monkeypatch.delattr(mutoscope.demo, "train")
+    monkeypatch.delattr(mutoscope.demo, "record")
+    assert main(["demo"]) == 0
+    assert [model.size for model in served] == [(80, 104)] * 2
