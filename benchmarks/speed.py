@@ -76,7 +76,7 @@ def page_rate(model: mutoscope.PlayableModel) -> float:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(server.url)
-        page.get_by_text("Press an arrow key").wait_for()
+        page.get_by_text("Press an arrow").wait_for()
         page.keyboard.down("ArrowLeft")
         rate = page.evaluate(count_frames)
         server.shutdown()

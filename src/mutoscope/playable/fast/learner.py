@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from mutoscope.nn.cells import to_planes
-from mutoscope.playable.fast.motion import moving_cells
+from mutoscope.playable.fast.motion import NOISE_LEVELS, distances, moving_cells
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
-from mutoscope.playable.fast.rollouts import picture_loss, saturation_loss, wear
+from mutoscope.playable.fast.rollouts import out_of_nowhere, picture_loss, saturation_loss, wear
 from mutoscope.playable.fast.survey import LONGEST_STEP, survey_play, survey_scene
 from mutoscope.playable.fast.tracker import alignment_loss, attention_loss
 from mutoscope.playable.fast.windows import Windows
@@ -117,15 +117,18 @@ class FastLearner(Learner):
         _time, _clips, rows, columns, _channels = real.shape
         track = windows.relative(positions)
         unbroken = track.diff(dim=0).norm(dim=-1).amax(0) <= LONGEST_STEP * cell
-        own = (windows.inside & unbroken[:, None, None])[..., None].float()
+        beyond_agent = distances(track[:-1], track[1:], rows, columns, cell) > network.agent_radius + 1
+        by_chance = out_of_nowhere(real[:-1], NOISE_LEVELS / network.contrast, CONTEXT) & beyond_agent
+        # What the predictor cannot know is filled in from the footage, and so costs it nothing.
+        knowable = (windows.inside & unbroken[:, None, None] & ~by_chance)[..., None].float()
 
         past, drawn, logits = list(wear(real[:CONTEXT])), [], []
         with self._compute.autocast():
             cues = predictor.cue(rows, columns, track[:-1].flatten(0, 1), track[1:].flatten(0, 1))
             scene = predictor.scene(background, windows.places).to(cues.dtype)
-            for truth, cue in zip(real[CONTEXT:-1], cues.unflatten(0, (_ROLLOUT, -1)), strict=True):
+            for step, cue in enumerate(cues.chunk(_ROLLOUT)):
                 drawing = predictor(past[-CONTEXT:], scene + cue)
-                drawn.append(truth.lerp(drawing.foreground, own))
+                drawn.append(real[CONTEXT + step].lerp(drawing.foreground, knowable[step]))
                 logits.append(drawing.gate_logits)
                 past.append(drawn[-1].detach())
         loss = picture_loss(torch.stack(drawn), real[CONTEXT - 1 :]) + sum(map(saturation_loss, logits))

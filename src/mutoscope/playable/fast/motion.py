@@ -26,8 +26,8 @@ def typical_extent(moving: Tensor) -> int:
     return round(np.median(longest))
 
 
-def distances(positions: Tensor, rows: int, columns: int, cell: int) -> Tensor:
-    """How many cells (..., rows, columns) each cell is from `positions` (..., xy)."""
-    x, y = (positions[..., axis, None, None] / cell - 0.5 for axis in range(2))
-    across, down = (torch.arange(side, device=positions.device) for side in (columns, rows))
-    return (across - x).abs().maximum((down[:, None] - y).abs())
+def distances(before: Tensor, after: Tensor, rows: int, columns: int, cell: int) -> Tensor:
+    """How many cells (..., rows, columns) each cell is from the nearer end of a step (..., xy)."""
+    x, y = (torch.stack([before, after])[..., None, None] / cell - 0.5).unbind(-3)
+    across, down = (torch.arange(side, device=before.device) for side in (columns, rows))
+    return (across - x).abs().maximum((down[:, None] - y).abs()).amin(0)

@@ -49,11 +49,6 @@ class FastNetwork(PlayableNetwork):
     def infer_actions(self, clips: Tensor) -> Tensor:
         return self.nearest_actions(self.locate(clips).diff(dim=1))
 
-    def gaps_to_agent(self, before: Tensor, after: Tensor, radius: Tensor | float) -> Tensor:
-        """How many cells (..., rows, columns) each cell is clear of an agent that takes a step."""
-        old, new = (distances(point, self.rows, self.columns, self.cell) for point in (before, after))
-        return old.minimum(new) - radius
-
     def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
         return self.locate(clips[:, -1]), torch.zeros(len(clips), device=clips.device), self.foreground(clips)
 
@@ -75,7 +70,9 @@ class FastNetwork(PlayableNetwork):
         drawn = (levels - self.background) / self.contrast
 
         change = (drawn - past[-1]).abs().amax(-1) * self.contrast
-        others = change * (self.gaps_to_agent(position, target, self.agent_radius) > 0)
+        others = change * (
+            distances(position, target, self.rows, self.columns, self.cell) > self.agent_radius
+        )
         still_steps = (still_steps + 1) * (others.amax((1, 2)) <= 2 * NOISE_LEVELS)
         frame = to_planes(levels, self.cell)[..., : self.size.height, : self.size.width].permute(0, 2, 3, 1)
         return frame.to(torch.uint8), target, still_steps, torch.stack([*past[1:], drawn], 1)

@@ -4,6 +4,7 @@ Foregrounds are (time, clips, rows, columns, channels), in units of the footage'
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 _SPECKLE = 0.5
@@ -27,6 +28,16 @@ def wear(context: Tensor) -> Tensor:
     speckle = moving * (torch.randn_like(moving[..., :1, :]) * _SPECKLE * chance()[..., None])
     ghosts = context[0].roll(1, 0) * (_GHOST_STRENGTH * chance() * (chance() < _GHOST_SHARE))
     return context + speckle.flatten(-2) + ghosts
+
+
+def out_of_nowhere(real: Tensor, noise: Tensor, context: int) -> Tensor:
+    """Which cells change, in the frames after the first `context`, though nothing near them was moving.
+
+    They are left out of the loss. Asked to foresee them, the predictor would draw faint ones all the time.
+    """
+    moved = real.diff(dim=0).abs().amax(-1) > noise
+    lately = moved[:-1].unfold(0, context - 1, 1).any(-1)
+    return moved[context - 1 :] & (F.max_pool2d(lately.float(), 5, 1, 2) == 0)
 
 
 def picture_loss(drawn: Tensor, real: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from mutoscope.errors import require
 from mutoscope.nn.cells import to_cells
 from mutoscope.playable.directions import cluster_steps, straighten
 from mutoscope.playable.fast.entrances import find_entrances, usual_wait
-from mutoscope.playable.fast.motion import NOISE_LEVELS, moving_cells, typical_extent
+from mutoscope.playable.fast.motion import NOISE_LEVELS, distances, moving_cells, typical_extent
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.video.clips import Clips
@@ -49,7 +49,8 @@ def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.
         return torch.from_numpy(clips.frames[numbers])
 
     moving = torch.stack([moving_cells(clip[:-1], clip[1:], network.cell) for clip in map(frames, indices)])
-    gaps = network.gaps_to_agent(tracks[:, :-1], tracks[:, 1:], network.agent_radius.item())
+    gaps = distances(tracks[:, :-1], tracks[:, 1:], network.rows, network.columns, network.cell)
+    gaps -= network.agent_radius.item()
     others = moving & (gaps > 0)
 
     # The best starts show the agent moving, with room on all sides, and have much going on for long.

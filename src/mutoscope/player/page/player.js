@@ -22,11 +22,11 @@ const actionButtons = model.actions.map(makeActionButton);
 function makeActionButton({ direction, movement: [x, y], share }, action) {
   const button = $("#action").content.firstElementChild.cloneNode(true);
   button.querySelector("kbd").textContent = action;
-  button.querySelector(".name").textContent = direction;
+  const speed = Math.hypot(x, y);
+  button.querySelector(".name").textContent = speed ? `${direction}, ${speed.toFixed(1)} px` : direction;
   button.querySelector(".share").textContent = `${Math.round(100 * share)}%`;
-  button.querySelector(".arrow").classList.toggle("still", !x && !y);
+  button.querySelector(".arrow").classList.toggle("still", !speed);
   button.style.setProperty("--angle", `${Math.atan2(y, x)}rad`);
-  button.title = `${Math.hypot(x, y).toFixed(1)} pixels a frame`;
   controls.attach(button, action);
   return button;
 }
@@ -110,7 +110,7 @@ async function restart() {
     game = started;
     draw(game.firstFrame);
     if (wasPlaying) play();
-    else pause("Press an arrow key to play");
+    else pause("Press an arrow to play");
   } catch (error) {
     pause(error.message);
   }
