@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -106,13 +108,21 @@ def test_a_newer_run_asks_for_an_upgrade(run, tmp_path):
         mutoscope.load(tmp_path)
 
 
-def test_the_readme_example_runs(run, footage, tmp_path, monkeypatch):
+def test_play_needs_neither_pyav_nor_the_emulator(run):
+    script = "import sys, mutoscope as m; m.load(sys.argv[1]).start().step(0); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script, run], text=True).split()
+    assert "onnxruntime" in imported and not {"av", "ale_py"} & set(imported)
+
+
+@pytest.mark.parametrize(("page", "result"), [("README.md", "frame"), ("docs/python.md", "frames")])
+def test_the_examples_in_the_docs_run(run, footage, tmp_path, monkeypatch, page, result):
     (example,) = re.findall(
-        r"```python\n(.*?)```", (Path(__file__).parents[1] / "README.md").read_text("utf-8"), re.S
+        r"```python\n(.*?)```", (Path(__file__).parents[1] / page).read_text("utf-8"), re.S
     )
     shutil.copytree(run, tmp_path / "runs" / "mine")
+    shutil.copytree(footage, tmp_path / "my-videos")
     shutil.copy(footage / "take 0.mp4", tmp_path / "clip.mp4")
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(example, names)
-    assert names["frame"].shape == (scene.HEIGHT, scene.WIDTH, 3)
+    assert np.shape(names[result])[-3:] == (scene.HEIGHT, scene.WIDTH, 3)

@@ -1,15 +1,20 @@
 """Decoded frames to RGB arrays, upright, cropped and scaled, through FFmpeg's filters."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 
 from mutoscope.errors import require
 from mutoscope.video.config import Crop, Size
+
+if TYPE_CHECKING:
+    import av
 
 Frames = NDArray[np.uint8]  # (..., height, width, RGB)
 
@@ -42,8 +47,17 @@ def render(
 
 def fit(frames: Iterable[Frames], size: Size, crop: Crop | None = None) -> Iterator[Frames]:
     """Crop and scale whole RGB frames."""
-    wrapped = (av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24") for frame in frames)
-    return render(wrapped, size, crop)
+    for shape, alike in groupby(frames, np.shape):
+        if crop is None and shape[:2] == (size.height, size.width):
+            yield from alike
+        else:
+            yield from render(map(as_video_frame, alike), size, crop)
+
+
+def as_video_frame(frame: Frames) -> av.VideoFrame:
+    import av
+
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")
 
 
 def _shown_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
@@ -52,6 +66,8 @@ def _shown_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
 
 
 def _filters(frame: av.VideoFrame, shown: Size, size: Size | None, crop: Crop | None) -> av.filter.Graph:
+    import av
+
     steps = list(_TURNS.get(frame.rotation % 360, []))
     if crop is not None:
         require(

@@ -1,18 +1,22 @@
 """Reading a video file, or a folder of numbered pictures, at a chosen frame rate."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-import av
 import numpy as np
 from PIL import Image, ImageOps
 
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.video.config import FootageConfig, Size
 from mutoscope.video.finding import StrPath, numbered_pictures
-from mutoscope.video.framing import SQUARE, Frames, render
+from mutoscope.video.framing import SQUARE, Frames, as_video_frame, render
+
+if TYPE_CHECKING:
+    import av
 
 UNKNOWN_FPS = 20.0
 
@@ -76,6 +80,8 @@ def resample(frames: Iterable[av.VideoFrame], source_fps: float, fps: float) -> 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[av.VideoStream]:
+    import av
+
     try:
         # Local files only: a playlist must not reach the network.
         options = {"protocol_whitelist": "file"}
@@ -90,8 +96,7 @@ def _opened(path: Path) -> Iterator[av.VideoStream]:
 
 
 def _decoded(stream: av.VideoStream, path: Path) -> Iterator[av.VideoFrame]:
-    assert isinstance(stream.container, av.container.InputContainer)
-    frames = stream.container.decode(stream)
+    frames = cast("av.container.InputContainer", stream.container).decode(stream)
     if (first := next(frames, None)) is None:
         raise UnreadableVideoError(f"cannot read {path}: it holds no frames")
     yield first
@@ -110,6 +115,6 @@ def _pictures(folder: Path) -> Iterator[av.VideoFrame]:
     for path in paths:
         try:
             with Image.open(path) as picture:
-                yield av.VideoFrame.from_image(ImageOps.exif_transpose(picture).convert("RGB"))
+                yield as_video_frame(np.asarray(ImageOps.exif_transpose(picture).convert("RGB")))
         except OSError as error:
             raise UnreadableVideoError(f"cannot read {path}: it is damaged, or not a picture") from error

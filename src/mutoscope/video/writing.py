@@ -5,17 +5,17 @@ from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
 
-import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace
 
-from mutoscope.video.framing import Frames
+from mutoscope.video.framing import Frames, as_video_frame
 
 _BT601 = 6  # FFmpeg's tag for the matrix used below; untagged, players guess it from the size
 
 
 def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, zoom: int = 1) -> None:
     """Encode RGB frames as H.264, each pixel enlarged to a crisp `zoom` × `zoom` square."""
+    import av
+
     destination = str(target.absolute()) if isinstance(target, Path) else target
     with av.open(destination, "w", format="mp4") as container:
         rate = Fraction(fps).limit_denominator(1001)
@@ -28,8 +28,8 @@ def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, z
             frame = np.pad(frame, [(0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)], "edge")
             if index == 0:
                 stream.height, stream.width = frame.shape[:2]
-            picture = av.VideoFrame.from_ndarray(frame, "rgb24").reformat(
-                format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+            picture = as_video_frame(frame).reformat(
+                format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG"
             )
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
