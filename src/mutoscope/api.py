@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
 from mutoscope.console import console
 from mutoscope.errors import MutoscopeError, require
-from mutoscope.files import require_vacant
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.playable.fast.learner import FastLearner
 from mutoscope.playable.fast.network import FastNetwork
@@ -35,7 +34,7 @@ class Recipe(NamedTuple):
 
 
 MODELS = {
-    ("playable", "fast"): Recipe(FastNetwork, FastLearner, FastLearner.clip_length),
+    "playable fast": Recipe(FastNetwork, FastLearner, FastLearner.clip_length),
 }
 
 
@@ -43,11 +42,9 @@ def load(run: StrPath) -> PlayableModel:
     """Open a trained model. It needs the run folder alone, not the footage."""
     folder = Run(Path(run))
     settings = folder.read_settings()
-    kind = settings.family, settings.model["model"]
-    require(kind in MODELS, f"{run} holds a model that this version does not know: {' '.join(kind)}")
-    assert settings.footage.size is not None
+    recipe = _recipe(settings.family, settings.model["model"])
     with torch.random.fork_rng([]):
-        network = MODELS[kind].network(PlayableConfig(**settings.model), settings.footage.size)
+        network = recipe.network(PlayableConfig(**settings.model), settings.footage.size)
     try:
         network.load_state_dict(folder.read_model())
     except RuntimeError as error:
@@ -63,37 +60,23 @@ def train(
     training: TrainingConfig | None = None,
 ) -> PlayableModel:
     """Train a model on video files, folders of them or folders of numbered pictures, and save it in `out`."""
-    model, footage, training = (
-        model or PlayableConfig(),
-        footage or FootageConfig(),
-        training or TrainingConfig(),
-    )
-    run = Run(Path(out))
-    earlier = run.read_settings() if training.resume and run.exists() else None
-    if earlier is None:
-        require(
-            not run.exists(),
-            f"{out} already holds a run; add --resume to continue it, or choose another --out",
-        )
-        require_vacant(run.folder)
-    else:
-        training = training.continuing(earlier.training)
+    model, training, run = model or PlayableConfig(), training or TrainingConfig(), Run(Path(out))
+    recipe = _recipe("playable", model.model)
+    training = run.claim(training)
     compute = choose_compute(training.device)
-    recipe = MODELS["playable", model.model]
-    decoded = load_footage([videos] if isinstance(videos, str | os.PathLike) else videos, footage)
+    paths = [videos] if isinstance(videos, str | os.PathLike) else videos
+    decoded = load_footage(paths, footage or FootageConfig())
     clips, validation = split(decoded, recipe.clip_length)
-    size, fps = decoded.config.size, decoded.config.fps
-    assert size is not None and fps is not None
+    size, fps, _ = decoded.view
 
     settings = Settings(
-        "playable",
-        asdict(model),
-        decoded.config,
-        {"minutes": training.minutes, "steps": training.steps, "seed": training.seed},
-        [(video.path.absolute().name, len(span)) for video, span in decoded.videos.items()],
+        family="playable",
+        model=asdict(model),
+        footage=decoded.view,
+        training={"minutes": training.minutes, "steps": training.steps, "seed": training.seed},
+        videos=[(video.path.absolute().name, len(span)) for video, span in decoded.videos.items()],
     )
-    if earlier is not None:
-        _require_same(earlier, settings, run)
+    run.require_resumable(settings)
     started = time.monotonic()
     with torch.random.fork_rng([compute.device] if compute.is_cuda else []):
         torch.manual_seed(training.seed)
@@ -108,13 +91,7 @@ def train(
     return load(out)
 
 
-def _require_same(earlier: Settings, now: Settings, run: Run) -> None:
-    def flags(settings: Settings) -> dict[str, Any]:
-        return settings.model | vars(settings.footage) | {"seed": settings.training["seed"]}
-
-    before = flags(earlier)
-    changes = [
-        f"--{name} {before[name]}, not {value}" for name, value in flags(now).items() if value != before[name]
-    ]
-    require(not changes, f"cannot resume {run.folder}: it was trained with {'; '.join(changes)}")
-    require(earlier.videos == now.videos, f"cannot resume {run.folder}: it was trained on other videos")
+def _recipe(family: str, model: str) -> Recipe:
+    name = f"{family} {model}"
+    require(name in MODELS, f"unknown model: {name}; this version has {', '.join(MODELS)}")
+    return MODELS[name]

@@ -19,10 +19,9 @@ def prepare_demo(minutes: float | None) -> tuple[Path, str | None]:
     """Do whatever is not yet done. Returns the run folder, and its findings if there was training to do."""
     training = TrainingConfig(minutes=minutes, resume=True)
     footage, run = cache_folder() / "demo" / "footage", Run(cache_folder() / "demo" / "breakout")
-    if run.exists() and (saved := run.read_checkpoint()):
-        budget = training.continuing(run.read_settings().training)
-        if budget.progress(saved.step, saved.seconds) >= 1:
-            return run.folder, None
+    saved = run.read_checkpoint()
+    if saved and run.claim(training).progress(saved.step, saved.seconds) >= 1:
+        return run.folder, None
     if not (footage / POSITIONS_FILE).exists():  # it is written last
         shutil.rmtree(footage, ignore_errors=True)
         record("breakout", footage, RECORDING)

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import warnings
 from contextlib import suppress
-from importlib.metadata import version
+from pathlib import Path
 
 import onnxruntime
 import torch
@@ -32,7 +32,9 @@ def export_step(network: PlayableNetwork) -> bytes:
 
 def load_step(network: PlayableNetwork) -> onnxruntime.InferenceSession:
     """Exporting takes seconds, so the graph of each set of weights is kept in the cache."""
-    digest = hashlib.sha256(version("mutoscope").encode())
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):  # other code would give another graph
+        digest.update(source.read_bytes())
     for tensor in network.state_dict().values():
         digest.update(tensor.numpy().tobytes())
     path = cache_folder() / "graphs" / f"{digest.hexdigest()[:32]}.onnx"

@@ -17,7 +17,7 @@ from mutoscope.playable.directions import direction_names, steering
 from mutoscope.playable.graph import load_step
 from mutoscope.playable.network import PlayableNetwork
 from mutoscope.playable.session import Session
-from mutoscope.video.config import FootageConfig
+from mutoscope.video.config import FootageConfig, View
 from mutoscope.video.finding import StrPath
 from mutoscope.video.framing import Frames, fit
 from mutoscope.video.reading import stream_video
@@ -28,10 +28,9 @@ _CHUNK_FRAMES = 256
 class PlayableModel:
     """Frames go in whole, at any size and at the model's `fps`. A video's path can stand in for them."""
 
-    def __init__(self, network: PlayableNetwork, footage: FootageConfig) -> None:
-        assert footage.fps is not None
+    def __init__(self, network: PlayableNetwork, view: View) -> None:
         self.network = network.eval().requires_grad_(False)
-        self.fps, self.size, self.crop = footage.fps, network.size, footage.crop
+        self.size, self.fps, self.crop = view
         self.num_actions = len(network.movements)
         self.num_starts = len(network.starts)
         self.movements: NDArray[np.float32] = network.movements.numpy().copy()

@@ -1,8 +1,7 @@
 """Settings of the training loop, whatever the model."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from mutoscope.errors import require
 
@@ -37,9 +36,3 @@ class TrainingConfig:
             return step / self.steps
         budget = 60 * (self.minutes or DEFAULT_MINUTES)
         return seconds / (budget - min(_LAST_SAVE_SECONDS, budget / 10))
-
-    def continuing(self, earlier: dict[str, Any]) -> "TrainingConfig":
-        """These settings, with the budget of the run that they resume unless they give a new one."""
-        if self.minutes or self.steps:
-            return self
-        return replace(self, minutes=earlier["minutes"], steps=earlier["steps"])

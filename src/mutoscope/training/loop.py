@@ -25,7 +25,8 @@ from mutoscope.video.writing import viewing_zoom, write_video
 
 _LOG_SECONDS = 0.5
 _SAVE_SECONDS = 60.0
-_REVIEW_CLIPS, _REVIEW_FRAMES = 16, 36
+_REVIEW_FRAMES = 36
+_REVIEW_BYTES = 400_000  # of one frame from each clip: 16 clips at the default size
 
 
 class Trainer:
@@ -96,12 +97,14 @@ class Trainer:
         rng = np.random.default_rng([self._config.seed, self._step])
         torch.manual_seed(rng.integers(2**63))
         progress = min(self._progress(), 1.0)
-        indices = self._training.indices(*self._learner.batch_shape(progress), rng)
-        frames = self._frames.index_select(0, torch.from_numpy(indices.ravel()).to(self._frames.device))
-        batch = Batch(frames.unflatten(0, indices.shape).to(self._compute.device), indices)
-        logs = self._learner.train_step(batch, progress)
+        logs = self._learner.train_step(self._batch(progress, rng), progress)
         self._step += 1
         return logs
+
+    def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
+        indices = self._training.indices(*self._learner.batch_shape(progress), rng)
+        frames = self._frames.index_select(0, torch.from_numpy(indices.ravel()).to(self._frames.device))
+        return Batch(frames.unflatten(0, indices.shape).to(self._compute.device), indices)
 
     def _log(self, logs: dict[str, torch.Tensor], curves: SummaryWriter, progress_a_second: float) -> str:
         figures = {name: value.item() for name, value in logs.items()}
@@ -118,7 +121,8 @@ class Trainer:
         model = self._learner.publish()
         self._run.write(model, Checkpoint(self._learner.state_dict(), self._step, self._seconds()))
         clips = self._validation or self._training
-        sample = clips.sample(_REVIEW_CLIPS, min(_REVIEW_FRAMES, clips.longest), np.random.default_rng(0))
+        count = min(16, max(1, _REVIEW_BYTES // clips.frames[0].nbytes))
+        sample = clips.sample(count, min(_REVIEW_FRAMES, clips.longest), np.random.default_rng(0))
         figures, preview = self._learner.review(torch.from_numpy(sample).to(self._compute.device))
         for name, value in figures.items():
             curves.add_scalar(f"{'validation' if self._validation else 'training'}/{name}", value, self._step)

@@ -1,7 +1,7 @@
 """The run folder: settings as JSON and tensors as safetensors, so that loading one runs no code."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,9 @@ import safetensors.torch
 from torch import Tensor
 
 from mutoscope.errors import MutoscopeError, require
-from mutoscope.files import replacing
-from mutoscope.video.config import FootageConfig
+from mutoscope.files import replacing, require_vacant
+from mutoscope.training.config import TrainingConfig
+from mutoscope.video.config import View
 from mutoscope.video.finding import RUN_MARKER
 
 FORMAT = 1
@@ -23,9 +24,12 @@ class Settings:
 
     family: str
     model: dict[str, Any]  # the family's configuration
-    footage: FootageConfig
+    footage: View
     training: dict[str, Any]  # budget and seed
     videos: list[tuple[str, int]]  # name and length, to recognise the footage on resuming
+
+    def flags(self) -> dict[str, Any]:
+        return self.model | self.footage._asdict() | {"seed": self.training["seed"]}
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,31 @@ class Run:
     def exists(self) -> bool:
         return self.settings_file.is_file()
 
+    def claim(self, training: TrainingConfig) -> TrainingConfig:
+        """Refuse a folder that is taken. Returns `training`, with a resumed run's budget if it has none."""
+        if not self.exists():
+            require_vacant(self.folder)
+            return training
+        require(training.resume, f"{self.folder} already holds a run; add --resume, or choose another --out")
+        if training.minutes or training.steps:
+            return training
+        earlier = self.read_settings().training
+        return replace(training, minutes=earlier["minutes"], steps=earlier["steps"])
+
+    def require_resumable(self, settings: Settings) -> None:
+        """Refuse to continue a run with other flags or videos than it began with."""
+        if not self.exists():
+            return
+        earlier = self.read_settings()
+        before, now = earlier.flags(), settings.flags()
+        changes = [f"--{name} {before[name]}, not {now[name]}" for name in now if now[name] != before[name]]
+        require(not changes, f"cannot resume {self.folder}: it was trained with {'; '.join(changes)}")
+        require(earlier.videos == settings.videos, f"cannot resume {self.folder}: it had other videos")
+
     def write_settings(self, settings: Settings) -> None:
+        fields = {"format": FORMAT, **asdict(settings), "footage": settings.footage._asdict()}
         with replacing(self.settings_file) as partial:
-            partial.write_text(json.dumps({"format": FORMAT, **asdict(settings)}, indent=1), "utf-8")
+            partial.write_text(json.dumps(fields, indent=1), "utf-8")
 
     def read_settings(self) -> Settings:
         require(self.folder.exists(), f"there is no run at {self.folder}")
@@ -57,7 +83,7 @@ class Run:
         try:
             fields = json.loads(self.settings_file.read_bytes())
             if fields.pop("format") <= FORMAT:
-                fields["footage"] = FootageConfig(**fields["footage"])
+                fields["footage"] = View.from_json(fields["footage"])
                 fields["videos"] = [tuple(video) for video in fields["videos"]]
                 return Settings(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -13,7 +13,7 @@ import numpy as np
 from mutoscope.console import console, with_progress
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
-from mutoscope.video.config import FootageConfig, Size, default_size
+from mutoscope.video.config import FootageConfig, Size, View, default_size
 from mutoscope.video.finding import StrPath, Video, find_videos, numbered_pictures
 from mutoscope.video.framing import Frames
 from mutoscope.video.reading import UNKNOWN_FPS, UnreadableVideoError, probe, stream_video
@@ -27,7 +27,7 @@ class Footage:
 
     frames: Frames  # (all frames, height, width, RGB), on disk
     videos: dict[Video, range]
-    config: FootageConfig  # with size and fps settled
+    view: View
 
 
 def load_footage(paths: Iterable[StrPath], config: FootageConfig) -> Footage:
@@ -47,22 +47,21 @@ def load_footage(paths: Iterable[StrPath], config: FootageConfig) -> Footage:
     index = json.loads(listing.read_text("utf-8"))
     for problem in index["problems"]:
         console.print(f"Skipping a video: {problem}")
-    settled = FootageConfig(**index["config"])
-    assert settled.size is not None
-    frames = np.memmap(pixels, np.uint8, "r").reshape(-1, settled.size.height, settled.size.width, 3)
+    view = View.from_json(index["view"])
+    frames = np.memmap(pixels, np.uint8, "r").reshape(-1, view.size.height, view.size.width, 3)
     spans = {video: range(*span) for video, span in zip(videos, index["spans"], strict=True) if span}
-    return Footage(np.asarray(frames), spans, settled)
+    return Footage(np.asarray(frames), spans, view)
 
 
 def _decode(videos: list[Video], config: FootageConfig, target: Path) -> dict[str, Any]:
-    config = _settle(videos, config)
+    view = _settle(videos, config)
     spans: list[tuple[int, int] | None] = []
     problems, total = [], 0
     with target.open("wb") as file:
         for video in with_progress(videos, "Reading videos"):
             offset, start = file.tell(), total
             try:
-                for frame in stream_video(video.path, config):
+                for frame in stream_video(video.path, FootageConfig(*view)):
                     file.write(frame.data)
                     total += 1
                 spans.append((start, total))
@@ -74,10 +73,10 @@ def _decode(videos: list[Video], config: FootageConfig, target: Path) -> dict[st
     if not total:
         others = f" (nor any of the other {len(problems) - 1})" if len(problems) > 1 else ""
         raise MutoscopeError(problems[0] + others)
-    return {"config": asdict(config), "spans": spans, "problems": problems}
+    return {"view": view._asdict(), "spans": spans, "problems": problems}
 
 
-def _settle(videos: list[Video], config: FootageConfig) -> FootageConfig:
+def _settle(videos: list[Video], config: FootageConfig) -> View:
     """Fill in what the user left open, from the commonest size and rate among a sample of the videos."""
     sizes: Counter[Size] = Counter()
     rates: Counter[float] = Counter()
@@ -90,7 +89,7 @@ def _settle(videos: list[Video], config: FootageConfig) -> FootageConfig:
         rates.update([info.fps] if info.fps else [])
     picture = Size(*config.crop[2:]) if config.crop else max(sizes, key=sizes.__getitem__, default=Size(1, 1))
     fps = config.fps or max(rates, key=rates.__getitem__, default=UNKNOWN_FPS)
-    return FootageConfig(config.size or default_size(picture), fps, config.crop)
+    return View(config.size or default_size(picture), fps, config.crop)
 
 
 def _stamp(path: Path) -> list[tuple[str, int, int]]:

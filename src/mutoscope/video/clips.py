@@ -1,5 +1,6 @@
 """Splitting footage for validation, and drawing clips that stay inside one video."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,7 @@ def hold_out(spans: list[range], clip_length: int) -> tuple[list[range], list[ra
     for span in spans:
         block = max(clip_length, min(_BLOCK_FRAMES, len(span) // 16))
         most = int(MAX_VALIDATION_SHARE * len(span) / block)
-        blocks = min(most, max(3, round(VALIDATION_SHARE * len(span) / block)))
+        blocks = min(most, max(math.ceil(3 / len(spans)), round(VALIDATION_SHARE * len(span) / block)))
         cursor = 0
         for index in range(blocks):
             start = (2 * index + 1) * len(span) // (2 * blocks) - block // 2

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mutoscope.errors import require
 
@@ -54,6 +54,18 @@ class FootageConfig:
                 f"--crop {self.crop}: X and Y must be at least 0, and W and H at least 1",
             )
         require(self.fps is None or 0 < self.fps <= MAX_FPS, f"--fps must be above 0 and at most {MAX_FPS}")
+
+
+class View(NamedTuple):
+    """A `FootageConfig` with nothing left open."""
+
+    size: Size
+    fps: float
+    crop: Crop | None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "View":
+        return cls(Size(*fields["size"]), float(fields["fps"]), fields["crop"] and Crop(*fields["crop"]))
 
 
 def default_size(picture: Size) -> Size:
