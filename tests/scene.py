@@ -48,3 +48,12 @@ def find_square(frame):
 
 def shows_drop(frame):
     return (frame[..., 1].astype(int) - frame[..., 0] > 100).sum() >= 6
+
+
+def with_ball(frames, seed):
+    """The same frames, with a large white ball that bounces by itself."""
+    times = np.random.default_rng(seed).integers(1000) + 2 * np.arange(len(frames))
+    x, y = (6 + np.abs(times % (2 * room) - room)[:, None, None] for room in (WIDTH - 12, HEIGHT - 14))
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
+    ball = ((columns - x) ** 2 + (rows - y) ** 2 < 36) & (frames[..., 0] < 200)
+    return np.where(ball[..., None], np.uint8(255), frames)

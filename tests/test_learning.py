@@ -6,6 +6,7 @@ import pytest
 import mutoscope
 from mutoscope.metrics.actions import delta_mse
 from mutoscope.playable.findings import describe
+from mutoscope.video.writing import write_video
 from tests import scene
 
 CORNERS = [(14, 14), (16, 26), (20, 20)]
@@ -59,3 +60,11 @@ def test_findings_tell_the_truth_about_control(model, deaf_model):
     assert describe(model).endswith("The picture responds to the arrow keys.")
     assert "left, 2.0 px a frame" in describe(model)
     assert "hardly responds" in describe(deaf_model)
+
+
+def test_a_larger_brighter_thing_that_moves_by_itself_is_not_the_agent(tmp_path):
+    for seed in range(6):
+        write_video(tmp_path / f"{seed}.mp4", scene.with_ball(scene.film(200, seed)[0], seed), scene.FPS)
+    model = mutoscope.train(tmp_path, tmp_path / "run", training=mutoscope.TrainingConfig(steps=400))
+    frames, corners = scene.film(300, seed=99)
+    assert delta_mse(np.diff(corners, axis=0), model.infer_actions(scene.with_ball(frames, 99))) < 0.2

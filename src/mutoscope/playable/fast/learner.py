@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from mutoscope.nn.cells import to_planes
-from mutoscope.playable.fast.motion import NOISE_LEVELS, distances, moving_cells
+from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, distances, moving_cells
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.playable.fast.rollouts import out_of_nowhere, picture_loss, saturation_loss, wear
-from mutoscope.playable.fast.survey import LONGEST_STEP, survey_play, survey_scene
-from mutoscope.playable.fast.tracker import alignment_loss, attention_loss
+from mutoscope.playable.fast.search import Views, attention_loss, wilfulness
+from mutoscope.playable.fast.survey import survey_play, survey_scene
+from mutoscope.playable.fast.tracker import CANDIDATES
 from mutoscope.playable.fast.windows import Windows
 from mutoscope.playable.review import review
 from mutoscope.training.devices import Compute
@@ -43,6 +44,7 @@ class FastLearner(Learner):
         network.to(compute.device)
         self.tracker_optimizer = MuonWithAdam(network.tracker, 0.02, 0.005, compute)
         self.predictor_optimizer = MuonWithAdam(network.predictor, 0.025, 0.003, compute)
+        self.habits = nn.Buffer(torch.zeros(3, CANDIDATES, device=compute.device))
         self.search_steps = nn.Buffer(torch.tensor(0))
         self.agent_found = nn.Buffer(torch.tensor(False))
         # The agent in each frame of the footage, filled in as clips need it.
@@ -92,10 +94,16 @@ class FastLearner(Learner):
         with self._compute.autocast():
             drawn = predictor(past, predictor.scene(network.background[None])).foreground
             sighting = network.tracker(foreground[:, -2:])
+            with torch.no_grad():
+                earlier = network.tracker(foreground[:, -3]).positions
         surprise = (drawn - real).square().mean(-1)
         loss = 100 * surprise.mean()
-        attention = attention_loss(sighting.scores, surprise.detach(), (3 * progress - 1).clamp(0, 1))
-        alignment = alignment_loss(foreground[:, -2:], sighting, network.cell, max(2.5, 0.7 * self._extent))
+        commitment = (3 * progress - 1).clamp(0, 1)
+        attention = attention_loss(sighting.scores, surprise.detach(), max(1, self._extent / 2), commitment)
+        views = Views(foreground[:, -2:], network.cell, max(2.5, 0.7 * self._extent))
+        alignment = views.alignment_loss(sighting)
+        self.habits.lerp_(views.habits(earlier, sighting.positions), 0.02)
+        network.tracker.wilfulness.copy_(wilfulness(self.habits))
 
         warm_up = (10 * progress + 0.1).clamp(max=1)
         self.predictor_optimizer.minimize(loss, 0.5 * warm_up)

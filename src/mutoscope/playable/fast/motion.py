@@ -7,6 +7,7 @@ from torch import Tensor
 
 from mutoscope.nn.cells import pad_to_cells
 
+LONGEST_STEP = 5  # cells: the predictor sees no further
 NOISE_LEVELS = 16  # a change of this many grey levels or fewer is taken for noise
 
 

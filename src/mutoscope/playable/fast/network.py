@@ -40,7 +40,7 @@ class FastNetwork(PlayableNetwork):
     def locate(self, frames: Tensor) -> Tensor:
         """The agent's position in each frame, (..., xy)."""
         chunk = max(1, _TRACKED_CELLS // (self.rows * self.columns)) * (64 if frames.is_cuda else 1)
-        found = [self.tracker(self.foreground(part)).positions for part in frames.flatten(0, -4).split(chunk)]
+        found = [self.tracker.agent(self.foreground(part)) for part in frames.flatten(0, -4).split(chunk)]
         return torch.cat(found).view(*frames.shape[:-3], 2)
 
     def nearest_actions(self, steps: Tensor) -> Tensor:

@@ -12,12 +12,11 @@ from mutoscope.errors import require
 from mutoscope.nn.cells import to_cells
 from mutoscope.playable.directions import cluster_steps, straighten
 from mutoscope.playable.fast.entrances import find_entrances, usual_wait
-from mutoscope.playable.fast.motion import NOISE_LEVELS, distances, moving_cells, typical_extent
+from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, distances, moving_cells, typical_extent
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.video.clips import Clips
 
-LONGEST_STEP = 5  # cells: the predictor sees no further
 # How much footage each survey looks at, so that it takes a moment at any picture size.
 _SCENE_PIXELS, _PLAY_PIXELS = 4_000_000, 100_000_000
 _CLIP_FRAMES = 48
