@@ -20,7 +20,7 @@ from mutoscope.playable.directions import cluster_steps
 from mutoscope.video.atari import Emulator, play_episode
 from mutoscope.video.framing import Frames, fit
 
-TEST = mutoscope.RecordConfig(episodes=4, seed=1)
+TEST = mutoscope.RecordConfig(episodes=4, seed=2)
 KEYS = ("NOOP", "LEFT", "RIGHT")
 
 

@@ -62,10 +62,11 @@ def test_an_entrance_must_come_from_nowhere_and_keep_moving():
         others[:3, step, step // 2, 2] = True  # a thing that appears and travels
     others[:4, 5, 7, 7] = True  # a blink, with it and alone
     others[4, :, 3, 3] = True  # a thing that was always there
-    found = find_entrances(others, torch.ones_like(others))
+    clear, tracked = torch.ones_like(others), torch.ones(5, 12, dtype=torch.bool)
+    found = find_entrances(others, clear, tracked)
     assert [(clip, step) for clip, step, _ in found] == [(0, 5), (1, 5), (2, 5)]
     assert found[0][2].nonzero().tolist() == [[2, 2], [3, 2], [4, 2]]
-    assert not find_entrances(others, torch.zeros_like(others))
+    assert not find_entrances(others, ~clear, tracked) and not find_entrances(others, clear, ~tracked)
 
 
 def test_delta_mse_matches_its_closed_forms():

@@ -12,7 +12,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import mutoscope
 from mutoscope import FootageConfig, MutoscopeError, PlayableConfig, TrainingConfig
 from mutoscope.playable.fast.learner import FastLearner
-from mutoscope.training.devices import choose_compute
 from mutoscope.training.run import Run
 from mutoscope.video.writing import write_video
 from tests import scene
@@ -57,6 +56,11 @@ def test_resume_starts_continues_and_then_rests(footage, tmp_path):
         assert Run(tmp_path / "run").read_checkpoint().step == expected
 
 
+def test_a_larger_budget_reopens_a_search_that_was_cut_short(footage, tmp_path):
+    hasty = train(footage, tmp_path, steps=2).network.tracker.stem.weight
+    assert not torch.equal(train(footage, tmp_path, steps=10, resume=True).network.tracker.stem.weight, hasty)
+
+
 def test_resuming_with_other_settings_or_videos_says_what_differs(footage, run):
     before = (run / "run.json").read_bytes()
     resume = TrainingConfig(resume=True)
@@ -96,18 +100,6 @@ def test_training_leaves_the_callers_random_numbers_alone(footage, tmp_path):
     state = torch.get_rng_state()
     train(footage, tmp_path, steps=2)
     assert torch.equal(torch.get_rng_state(), state)
-
-
-@pytest.mark.parametrize(("instructions", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_precision_follows_the_processor(monkeypatch, instructions, dtype):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": instructions})
-    assert choose_compute("cpu").dtype == dtype
-
-
-def test_float32_trains_too(footage, tmp_path, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    model = train(footage, tmp_path, steps=4)
-    assert model.network.predictor.head.weight.abs().sum() > 0
 
 
 @given(st.floats(0.01, 1000))

@@ -1,15 +1,26 @@
 """Where progress and notices go. Markup is off, so that users' file names print as they are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 T = TypeVar("T")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
-    return track(items, description, console=console, transient=True) if console.is_terminal else items
+def progress_bar(title: str) -> Progress:
+    """A bar that shows only in a terminal, and costs nothing between updates."""
+    columns = TextColumn(title), BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
+    hidden = not console.is_terminal
+    return Progress(*columns, console=console, auto_refresh=False, transient=True, disable=hidden)
+
+
+def with_progress(items: Sequence[T], title: str) -> Iterator[T]:
+    with progress_bar(title) as bar:
+        task = bar.add_task("", total=len(items))
+        for done, item in enumerate(items):
+            bar.update(task, completed=done, description=f"{done} of {len(items)}", refresh=True)
+            yield item

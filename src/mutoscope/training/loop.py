@@ -10,10 +10,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from torch.utils.tensorboard import SummaryWriter
 
-from mutoscope.console import console
+from mutoscope.console import console, progress_bar
 from mutoscope.errors import require
 from mutoscope.files import replacing
 from mutoscope.training.config import TrainingConfig
@@ -57,12 +56,9 @@ class Trainer:
             console.print("This run has spent its budget. Raise --minutes or --steps to train it further.")
             return
         self._started = started
-        columns = TextColumn("Training"), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         with (
             SummaryWriter(str(self._run.curves), purge_step=self._step + 1) as curves,
-            Progress(
-                *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
-            ) as bar,
+            progress_bar("Training") as bar,
             _deferred_interrupts() as interrupted,
         ):
             task = bar.add_task("", total=1)

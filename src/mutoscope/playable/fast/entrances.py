@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from mutoscope.playable.fast.predictor import CONTEXT
 
-KEPT = 8
+_KEPT = 8
 _FEWEST = 3  # fewer may be accidents
 _CALM_STEPS = 3
 
@@ -20,25 +20,30 @@ class Entrances(nn.Module):
     def __init__(self, rows: int, columns: int, channels: int) -> None:
         super().__init__()
         # What each entrance adds to the foreground. The first stays empty, for steps without one.
-        self.changes = nn.Buffer(torch.zeros(1 + KEPT, CONTEXT, rows, columns, channels, dtype=torch.float16))
+        self.changes = nn.Buffer(
+            torch.zeros(1 + _KEPT, CONTEXT, rows, columns, channels, dtype=torch.float16)
+        )
         self.patience = nn.Buffer(torch.zeros(()))  # still steps before an entrance
 
     def forward(self, still_steps: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """The changes (clips, CONTEXT, rows, columns, channels) that are due, and the new count."""
         due = still_steps >= self.patience
-        return self.changes[due * (1 + (noise * KEPT).long().clamp(max=KEPT - 1))].float(), still_steps * ~due
+        chosen = 1 + (noise * _KEPT).long().clamp(max=_KEPT - 1)
+        return self.changes[due * chosen].float(), still_steps * ~due
 
 
-def find_entrances(others: Tensor, clear: Tensor) -> list[tuple[int, int, Tensor]]:
+def find_entrances(others: Tensor, clear: Tensor, tracked: Tensor) -> list[tuple[int, int, Tensor]]:
     """Moments at which something appears well away from the agent, and keeps moving.
 
     `others` marks the cells that move without the agent, and `clear` those well away from it. Both are
-    (clips, steps, rows, columns). Returns the clip, the last frame before, and the thing's cells.
+    (clips, steps, rows, columns). `tracked` (clips, steps) is false where the agent was lost.
+    Returns the clip, the last frame before, and the thing's cells.
     """
     found = []
     active = others.flatten(2).any(2)
     for clip, step in (active[:, 1:] & ~active[:, :-1]).nonzero().add(torch.tensor([0, 1])).tolist():
-        if not _CALM_STEPS <= step <= others.shape[1] - CONTEXT:
+        within_clip = _CALM_STEPS <= step <= others.shape[1] - CONTEXT
+        if not within_clip or not tracked[clip, step - 1 : step + CONTEXT].all():
             continue
         # Follow it back from its last step, which leaves out whatever merely blinked at the same moment.
         trail = [others[clip, step + CONTEXT - 1]]

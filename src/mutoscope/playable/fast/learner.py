@@ -31,6 +31,7 @@ _CUDA_BATCH_FACTOR = 4
 _TRACKED_FRAMES = 256
 _ALIGNMENT_WEIGHT = 15
 _DECAY_SHARE = 0.7  # of the budget, over which the learning rate falls to zero
+_TRACKER_RATES, _PREDICTOR_RATES = (0.02, 0.005), (0.025, 0.003)  # of Muon, and of Adam
 
 
 class FastLearner(Learner):
@@ -40,10 +41,10 @@ class FastLearner(Learner):
         super().__init__()
         self.network, self._clips, self._compute = network, clips, compute
         self._extent = survey_scene(network, clips)
-        self._window_side = min(max(self._extent + 3, 6), 16)
+        self._window_side = min(max(self._extent + 3, 6), 16)  # room for a moving thing, and a margin
         network.to(compute.device)
-        self.tracker_optimizer = MuonWithAdam(network.tracker, 0.02, 0.005, compute)
-        self.predictor_optimizer = MuonWithAdam(network.predictor, 0.025, 0.003, compute)
+        self.tracker_optimizer = MuonWithAdam(network.tracker, *_TRACKER_RATES, compute)
+        self.predictor_optimizer = MuonWithAdam(network.predictor, *_PREDICTOR_RATES, compute)
         self.habits = nn.Buffer(torch.zeros(3, CANDIDATES, device=compute.device))
         self.search_steps = nn.Buffer(torch.tensor(0))
         self.agent_found = nn.Buffer(torch.tensor(False))
@@ -63,26 +64,30 @@ class FastLearner(Learner):
         device = self._compute.device
         if (searched := self._search_progress(progress)) < 1:
             self.search_steps.add_(1)
+            self.agent_found.fill_(False)
             return self._search_step(batch.frames, torch.full((), searched, device=device))
         if not self.agent_found:
-            survey_play(self.network, self._clips, self._track)
+            self._survey()
             self.agent_found.fill_(True)
         positions = self._track(batch.indices[:, CONTEXT - 1 : -1]).to(device, non_blocking=True)
         return self._rollout_step(batch.frames, positions, torch.full((), progress, device=device))
 
     def publish(self) -> dict[str, Tensor]:
         if not self.agent_found:
-            survey_play(self.network, self._clips, self._track)
-            self.positions.fill_(torch.nan)  # the tracker is still learning
+            self._survey()
         return self.network.state_dict()
 
     def review(self, clips: Tensor) -> tuple[dict[str, float], Frames]:
         return review(self.network.eval(), clips)
 
+    def _survey(self) -> None:
+        self.positions.fill_(torch.nan)  # the tracker has changed
+        survey_play(self.network, self._clips, self._track)
+
     def _search_progress(self, progress: float) -> float:
-        if self.agent_found:
-            return 1
         steps = int(self.search_steps)
+        if self.agent_found and steps >= _FEWEST_SEARCH_STEPS:  # a larger budget reopens a search cut short
+            return 1
         usual = min(progress / _SEARCH_SHARE, steps / _FEWEST_SEARCH_STEPS)
         return max(usual, progress / _LONGEST_SEARCH_SHARE, steps / _MOST_SEARCH_STEPS)
 

@@ -59,20 +59,14 @@ class FastNetwork(PlayableNetwork):
 
         low, high = self.bounds
         target = (position + self.movements[action]).clamp(low.minimum(position), high.maximum(position))
-        predictor = self.predictor
-        guidance = predictor.scene(self.background[None]) + predictor.cue(
-            self.rows, self.columns, position, target
-        )
+        cue = self.predictor.cue(self.rows, self.columns, position, target)
+        drawing = self.predictor(past, self.predictor.scene(self.background[None]) + cue)
         # Whole grey levels, as in the footage: changes too small to show cannot build up.
-        levels = (
-            (predictor(past, guidance).foreground * self.contrast + self.background).round().clamp(0, 255)
-        )
+        levels = (drawing.foreground * self.contrast + self.background).round().clamp(0, 255)
         drawn = (levels - self.background) / self.contrast
 
-        change = (drawn - past[-1]).abs().amax(-1) * self.contrast
-        others = change * (
-            distances(position, target, self.rows, self.columns, self.cell) > self.agent_radius
-        )
+        beyond_agent = distances(position, target, self.rows, self.columns, self.cell) > self.agent_radius
+        others = (drawn - past[-1]).abs().amax(-1) * self.contrast * beyond_agent
         still_steps = (still_steps + 1) * (others.amax((1, 2)) <= 2 * NOISE_LEVELS)
         frame = to_planes(levels, self.cell)[..., : self.size.height, : self.size.width].permute(0, 2, 3, 1)
         return frame.to(torch.uint8), target, still_steps, torch.stack([*past[1:], drawn], 1)

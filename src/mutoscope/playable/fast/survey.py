@@ -63,11 +63,7 @@ def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.
     entrances = network.entrances
     entrances.changes.zero_()
     entrances.patience.fill_(usual_wait(others))
-    found = [
-        (c, t, cells)
-        for c, t, cells in find_entrances(others, gaps > 2)
-        if smooth[c, t - 1 : t + CONTEXT].all()
-    ]
+    found = find_entrances(others, gaps > 2, smooth)
     for slot, (clip, step, cells) in zip(entrances.changes[1:], cycle(found)):
         foreground = network.foreground(frames(indices[clip, step : step + CONTEXT + 1]).to(slot.device))
         slot.copy_((foreground[1:] - foreground[0]) * cells[..., None].to(slot.device))
