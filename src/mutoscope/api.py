@@ -84,8 +84,8 @@ def train(
         trainer = Trainer(learner, clips, validation, run, training, compute, fps)
         run.write_settings(settings)
         console.print(
-            f"Learning from {len(clips):,} frames at {size}, {fps:.4g} a second, on {compute}; "
-            f"{len(validation or []):,} more are held out."
+            f"Learning from {len(clips):,} frames at {size} and {fps:.4g} fps, "
+            f"with {len(validation or []):,} more held out.\nUsing {compute}."
         )
         trainer.train(started)
     return load(out)
