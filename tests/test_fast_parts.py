@@ -56,6 +56,11 @@ def test_spare_actions_do_no_harm(seed, actions):
     np.testing.assert_allclose(movements[[keys["left"], keys["right"]]], [(-4, 0), (4, 0)], atol=0.3)
 
 
+def test_a_bob_is_straightened_and_a_diagonal_is_not():
+    centres = np.array([(0.1, 0), (-2, 0.8), (2, -0.8), (2, 2)])
+    assert straighten(centres, np.full(4, 0.25)).tolist() == [[0, 0], [-2, 0], [2, 0], [2, 2]]
+
+
 def test_an_entrance_must_come_from_nowhere_and_keep_moving():
     others = torch.zeros(5, 12, 8, 8, dtype=torch.bool)
     for step in range(5, 12):

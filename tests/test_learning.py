@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+import torch
 
 import mutoscope
 from mutoscope.metrics.actions import delta_mse
+from mutoscope.playable.fast.survey import centre_on_agent
 from mutoscope.playable.findings import describe
+from mutoscope.video.clips import Clips
 from mutoscope.video.writing import write_video
 from tests import scene
 
@@ -60,6 +63,14 @@ def test_findings_tell_the_truth_about_control(model, deaf_model):
     assert describe(model).endswith("The picture responds to the arrow keys.")
     assert "left, 2.0 px a frame" in describe(model)
     assert "hardly responds" in describe(deaf_model)
+
+
+def test_a_position_at_the_agents_edge_is_moved_to_its_middle(run):
+    network, (frames, corners) = mutoscope.load(run).network, scene.film(200, seed=7)
+    network.tracker.shift(torch.tensor([0.0, -3.0]))
+    centre_on_agent(network, Clips(frames, [range(200)]))
+    errors = network.locate(torch.from_numpy(frames)).numpy() - (corners + scene.SIDE / 2)
+    assert np.abs(errors.mean(0)).max() < 1.5 * network.cell
 
 
 def test_a_larger_brighter_thing_that_moves_by_itself_is_not_the_agent(tmp_path):

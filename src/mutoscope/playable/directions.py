@@ -38,12 +38,13 @@ def cluster_steps(steps: Vectors, actions: int) -> Vectors:
 
 
 def straighten(centres: Vectors, shares: NDArray[np.floating]) -> Vectors:
-    """Drop the parts of each centre that are only noise, which would add up while a key is held."""
-    speeds = np.linalg.norm(centres, axis=1, keepdims=True)
-    typical = np.sqrt(shares @ speeds**2)
-    noise = np.maximum(0.15 * speeds, 0.05 * typical)
-    noise[0] = 0.4 * typical
-    return np.where(np.abs(centres) > noise, centres, 0)
+    """Drop noise and slight slants, such as a walker's bob, which would add up while a key is held."""
+    noise = np.where(np.arange(len(centres)) == 0, 0.4, 0.05) * typical_speed(centres, shares)
+    return np.where(np.abs(centres) > noise[:, None], _without_slant(centres), 0)
+
+
+def typical_speed(movements: Vectors, shares: NDArray[np.floating]) -> float:
+    return float(np.sqrt(shares @ np.square(movements).sum(1)))
 
 
 def direction_names(movements: Vectors) -> list[str]:
@@ -56,7 +57,7 @@ def direction_names(movements: Vectors) -> list[str]:
 def steering(movements: Vectors, shares: NDArray[np.floating]) -> dict[str, int]:
     """For each direction that the agent can go in, the action that takes it furthest in the footage."""
     speeds = np.linalg.norm(movements, axis=1)
-    typical = np.sqrt(shares @ speeds**2)
+    typical = typical_speed(movements, shares)
     names = direction_names(movements)
     chosen = {}
     for name, unit in zip(DIRECTIONS, _UNITS, strict=True):
@@ -70,4 +71,9 @@ def steering(movements: Vectors, shares: NDArray[np.floating]) -> dict[str, int]
 
 
 def _headings(vectors: Vectors) -> NDArray[np.intp]:
-    return (vectors @ _UNITS.T).argmax(1)
+    return (_without_slant(vectors) @ _UNITS.T).argmax(1)
+
+
+def _without_slant(vectors: Vectors) -> Vectors:
+    """Lay vectors within 30 degrees of an axis on it."""
+    return np.where(np.abs(vectors) > 0.5 * np.linalg.norm(vectors, axis=1, keepdims=True), vectors, 0)

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from mutoscope.playable.directions import typical_speed
 from mutoscope.playable.model import PlayableModel
 
 _HELD_FRAMES = 4
@@ -13,7 +14,7 @@ _ARROWS = ("left", "right", "up", "down")
 def responses(model: PlayableModel) -> NDArray[np.bool_]:
     """Whether the picture follows each action from each start (actions, starts), by the model's own eye."""
     network, movements = model.network, model.movements
-    typical = np.sqrt(model.shares @ np.square(movements).sum(1))
+    typical = typical_speed(movements, model.shares)
     outcomes = []
     for action, movement in enumerate(movements):
         drawn = network.replay(network.starts, torch.full((model.num_starts, _HELD_FRAMES), action))

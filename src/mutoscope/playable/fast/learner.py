@@ -11,7 +11,7 @@ from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.playable.fast.rollouts import out_of_nowhere, picture_loss, saturation_loss, wear
 from mutoscope.playable.fast.search import Views, attention_loss, wilfulness
-from mutoscope.playable.fast.survey import survey_play, survey_scene
+from mutoscope.playable.fast.survey import centre_on_agent, survey_play, survey_scene
 from mutoscope.playable.fast.tracker import CANDIDATES
 from mutoscope.playable.fast.windows import Windows
 from mutoscope.playable.review import review
@@ -67,6 +67,7 @@ class FastLearner(Learner):
             self.agent_found.fill_(False)
             return self._search_step(batch.frames, torch.full((), searched, device=device))
         if not self.agent_found:
+            centre_on_agent(self.network, self._clips)
             self._survey()
             self.agent_found.fill_(True)
         positions = self._track(batch.indices[:, CONTEXT - 1 : -1]).to(device, non_blocking=True)

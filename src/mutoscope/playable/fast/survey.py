@@ -24,8 +24,7 @@ _CLIP_FRAMES = 48
 
 def survey_scene(network: FastNetwork, clips: Clips) -> int:
     """Set the background and the contrast. Returns how many cells long moving things are."""
-    count = min(1024, max(64, _SCENE_PIXELS // (network.size.width * network.size.height)))
-    before, after = torch.from_numpy(clips.sample(count, 2, np.random.default_rng(0))).unbind(1)
+    before, after = _sample_pairs(network, clips)
     change = (after.maximum(before) - after.minimum(before)).amax(-1)
     moved = change[change > NOISE_LEVELS].float()
     require(len(moved) >= 8, "the footage has no motion to learn from")
@@ -34,6 +33,18 @@ def survey_scene(network: FastNetwork, clips: Clips) -> int:
     extent = typical_extent(moving_cells(before, after, network.cell))
     network.agent_radius.fill_(extent / 2 + 0.5)
     return extent
+
+
+def centre_on_agent(network: FastNetwork, clips: Clips) -> None:
+    """Move the position to the agent's middle. From a person's head, the predictor cannot reach the feet."""
+    before, after = _sample_pairs(network, clips)
+    positions = network.locate(after.to(network.centres.device)).cpu()
+    reach = distances(positions, positions, network.rows, network.columns, network.cell)
+    own = moving_cells(before, after, network.cell) & (reach <= 2 * network.agent_radius.item())
+    frames, rows, columns = own.nonzero().unbind(1)
+    offsets = torch.stack([columns, rows], 1) + 0.5 - positions[frames] / network.cell
+    if len(offsets):
+        network.tracker.shift(offsets.median(0).values.trunc())
 
 
 def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.int64]], Tensor]) -> None:
@@ -67,6 +78,11 @@ def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.
     for slot, (clip, step, cells) in zip(entrances.changes[1:], cycle(found)):
         foreground = network.foreground(frames(indices[clip, step : step + CONTEXT + 1]).to(slot.device))
         slot.copy_((foreground[1:] - foreground[0]) * cells[..., None].to(slot.device))
+
+
+def _sample_pairs(network: FastNetwork, clips: Clips) -> tuple[Tensor, ...]:
+    count = min(1024, max(64, _SCENE_PIXELS // (network.size.width * network.size.height)))
+    return torch.from_numpy(clips.sample(count, 2, np.random.default_rng(0))).unbind(1)
 
 
 def _set_actions(network: FastNetwork, tracks: Tensor) -> Tensor:

@@ -57,6 +57,12 @@ class Tracker(nn.Module):
         """The agent's position, (..., xy)."""
         return self(foreground).positions[..., self.wilfulness.argmax(), :]
 
+    @torch.no_grad()
+    def shift(self, cells: Tensor) -> None:
+        """Move every position that is reported from now on by `cells` (xy)."""
+        assert self.head.bias is not None
+        self.head.bias.view(CANDIDATES, 3)[:, 1:] += cells.to(self.head.bias.device)
+
 
 def total_nearby(maps: Tensor, radius: int) -> Tensor:
     """For each cell of `maps` (..., rows, columns), the sum over the square around it."""
