@@ -81,10 +81,13 @@ class Predictor(nn.Module):
         if not self.training:  # gates that reach exactly 0 and 1 let still things stay still for ever
             gates = (1.1 * gates - 0.05).clamp(0, 1)
         keep, paint = gates.split(1, -2)
-        new = paint * colour
-        if not self.training:  # a faint second guess at where a thing goes would grow into a second thing
-            new = new * (new.abs().amax(-2, keepdim=True) > _FAINTEST)
-        return Drawing((keep * last.unflatten(-1, (3, -1)) + new).flatten(-2), logits)
+        old, new = last.unflatten(-1, (3, -1)), paint * colour
+        if not self.training:
+            # A faint second guess at where a thing goes would grow into a second thing. Faint paint
+            # stays only where it makes up for what the other gate takes away.
+            replaces = (keep < 1) & (old.abs().amax(-2, keepdim=True) > 3 * _FAINTEST)
+            new = new * (replaces | (new.abs().amax(-2, keepdim=True) > _FAINTEST))
+        return Drawing((keep * old + new).flatten(-2), logits)
 
 
 def _bell(distance: Tensor) -> Tensor:
