@@ -1,9 +1,5 @@
 """Train on Breakout and measure the play on unseen episodes: python -m benchmarks.breakout"""
 
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +9,7 @@ from scipy.cluster.vq import vq
 
 import mutoscope
 from benchmarks import measures
+from benchmarks.commands import train
 from benchmarks.detectors import SIZE
 from benchmarks.measures import LATE, START_FRAMES, Episode, Play, Start
 from mutoscope.metrics.actions import delta_mse
@@ -39,7 +36,7 @@ def main(
     runs = {seed: folder / f"{device}-{minutes:g}min-{actions}actions-seed{seed}" for seed in seeds}
     for seed, run in runs.items():
         if not run.exists():
-            train(footage, run, minutes=minutes, actions=actions, seed=seed, device=device)
+            train("playable", footage, run, minutes=minutes, actions=actions, seed=seed, device=device)
 
     episodes = measures.read_episodes(footage / "test")
     steps = [np.diff(episode.paddle)[:, None] * [1.0, 0.0] for episode in episodes]
@@ -78,20 +75,6 @@ def main(
         labels = [model.infer_actions(episode.frames) for episode in episodes]
         keys = [0, model.steering.get("left", 0), model.steering.get("right", 0)]
         report(f"seed {seed}", play, play, labels, keys, model.num_actions)
-
-
-def train(footage: Path, run: Path, **flags: object) -> None:
-    """Train through the command line, as a user does, and say what the whole command cost."""
-    command = [sys.executable, "-m", "mutoscope", "train", "playable", str(footage), "--out", str(run)]
-    started = time.monotonic()
-    process = subprocess.Popen([*command, *(f"--{name}={value}" for name, value in flags.items())])
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.monotonic() - started
-    if status:
-        raise SystemExit("training failed")
-    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    cores = (usage.ru_utime + usage.ru_stime) / seconds
-    print(f"The command took {seconds:.0f} s, {cores:.2f} cores and {gigabytes:.2f} GB.\n", flush=True)
 
 
 def model_play(model: mutoscope.PlayableModel, episodes: list[Episode]) -> Play:

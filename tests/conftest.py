@@ -5,7 +5,7 @@ from hypothesis import settings
 
 import mutoscope
 from mutoscope.player.server import PlayerServer
-from tests import scene
+from tests import scene, shapes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -35,6 +35,25 @@ def run(footage, tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(run):
     return mutoscope.load(run)
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    return shapes.write_footage(tmp_path_factory.mktemp("shapes"))
+
+
+@pytest.fixture(scope="session")
+def generator_run(labelled, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "shapes"
+    mutoscope.train(
+        labelled, folder, mutoscope.GeneratorConfig(width=0.5), training=mutoscope.TrainingConfig(steps=1200)
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def generator(generator_run):
+    return mutoscope.load(generator_run)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 
 import mutoscope.demo
 from mutoscope import RecordConfig
-from mutoscope.cli import main
+from mutoscope.cli import COMMANDS, main
 from mutoscope.video.writing import write_video
 from tests import scene
 
@@ -55,6 +55,16 @@ def desk(tmp_path, monkeypatch):
         ("train playable good.mp4 --out new --fps 0", "--fps"),
         ("train playable good.mp4 --out new --device cuda:9", "no such card"),
         ("train playable good.mp4 --out new --colour", "--colour"),
+        ("train generator short.mp4 --out new", "16 frames"),
+        ("train generator good.mp4 --out new --model stylegan", "stylegan"),
+        ("train generator good.mp4 --out new --model vgan --pretext rotate-both", "frame discriminator"),
+        ("train generator good.mp4 --out new --no-projection", "arrowgan"),
+        ("train generator good.mp4 --out new --diversity 0.2", "published"),
+        ("train generator good.mp4 --out new --width nan", "--width"),
+        ("generate nowhere --out new", "no run at nowhere"),
+        ("generate nowhere --out new --count 0", "--count"),
+        ("evaluate notes", "not a run"),
+        ("evaluate taken --i3d missing.pt", "no such file"),
         ("play nowhere", "no run at nowhere"),
         ("play notes", "not a run"),
         ("play taken", "damaged"),
@@ -80,7 +90,7 @@ def test_training_ends_with_findings_and_the_next_command(desk, capsys):
     assert out.splitlines()[-1].replace('"', "'") == "Next: mutoscope play 'my run'"
 
 
-@pytest.mark.parametrize("words", [[], ["train"], ["train", "playable"], ["play"], ["demo"], ["record"]])
+@pytest.mark.parametrize("words", [[], ["train"], *map(str.split, COMMANDS)])
 def test_help_imports_nothing_heavy(words):
     command = [sys.executable, "-X", "importtime", "-m", "mutoscope", *words, "--help"]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import mutoscope
-from mutoscope import TrainingConfig
+from mutoscope import GeneratorConfig, TrainingConfig
 from mutoscope.training.devices import Compute, choose_compute
 
 # Each of these copies a value to or from the host, which a recorded graph cannot do.
@@ -24,7 +24,19 @@ def test_float32_trains_too(footage, tmp_path, monkeypatch):
     assert model.network.predictor.head.weight.abs().sum() > 0
 
 
-def test_accelerated_steps_keep_their_shapes_and_stay_on_the_device(footage, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "steps", "phases"),
+    [
+        (None, 4, 2),
+        (GeneratorConfig(width=0.25), 12, 4),
+        (GeneratorConfig(width=0.25, pretext="shuffle"), 12, 4),
+        (GeneratorConfig("arrowgan", "rotate-both", width=0.05), 2, 1),
+        (GeneratorConfig("vgan", width=0.05), 2, 1),
+    ],
+)
+def test_accelerated_steps_keep_their_shapes_and_stay_on_the_device(
+    footage, labelled, tmp_path, monkeypatch, model, steps, phases
+):
     traces = {}
 
     class Trace(TorchDispatchMode):
@@ -45,8 +57,10 @@ def test_accelerated_steps_keep_their_shapes_and_stay_on_the_device(footage, tmp
         return traced
 
     monkeypatch.setattr(Compute, "accelerate", accelerate)
-    mutoscope.train(footage, tmp_path, training=TrainingConfig(steps=4, device="cpu"))
-    assert len(traces) == 2
-    for first, second in traces.values():
+    mutoscope.train(
+        labelled if model else footage, tmp_path, model, training=TrainingConfig(steps=steps, device="cpu")
+    )
+    assert len(traces) == phases
+    for first, second, *_ in traces.values():
         assert first == second
         assert not HOST_OPERATIONS & {name for name, _ in first}

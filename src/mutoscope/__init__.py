@@ -1,4 +1,4 @@
-"""Learn playable games from unlabelled video.
+"""Learn playable games, and generators of new clips, from unlabelled video.
 
 Names are imported on first use, so that `mutoscope --help` does not wait for PyTorch.
 """
@@ -10,9 +10,14 @@ if TYPE_CHECKING:
     from mutoscope.api import load as load
     from mutoscope.api import train as train
     from mutoscope.errors import MutoscopeError as MutoscopeError
+    from mutoscope.generator.config import GeneratorConfig as GeneratorConfig
+    from mutoscope.generator.config import SamplingConfig as SamplingConfig
+    from mutoscope.generator.config import ScoringConfig as ScoringConfig
+    from mutoscope.generator.model import GeneratorModel as GeneratorModel
     from mutoscope.playable.config import PlayableConfig as PlayableConfig
     from mutoscope.playable.model import PlayableModel as PlayableModel
     from mutoscope.playable.session import Session as Session
+    from mutoscope.report.generator import evaluate as evaluate
     from mutoscope.training.config import TrainingConfig as TrainingConfig
     from mutoscope.video.atari import record as record
     from mutoscope.video.config import FootageConfig as FootageConfig
@@ -21,12 +26,17 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "FootageConfig": "video.config",
+    "GeneratorConfig": "generator.config",
+    "GeneratorModel": "generator.model",
     "MutoscopeError": "errors",
     "PlayableConfig": "playable.config",
     "PlayableModel": "playable.model",
     "RecordConfig": "video.config",
+    "SamplingConfig": "generator.config",
+    "ScoringConfig": "generator.config",
     "Session": "playable.session",
     "TrainingConfig": "training.config",
+    "evaluate": "report.generator",
     "load": "api",
     "read_video": "video.reading",
     "record": "video.atari",

@@ -5,12 +5,20 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 import torch
 
 from mutoscope.console import console
 from mutoscope.errors import MutoscopeError, require
+from mutoscope.generator.config import CLIP_FRAMES, GeneratorConfig
+from mutoscope.generator.fast.learner import FastGeneratorLearner
+from mutoscope.generator.fast.network import FastGenerator
+from mutoscope.generator.footage import load_training_footage, picture_size, split_by_class
+from mutoscope.generator.model import GeneratorModel
+from mutoscope.generator.network import GeneratorNetwork
+from mutoscope.generator.published.learner import PublishedLearner
+from mutoscope.generator.published.network import PublishedNetwork
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.playable.fast.learner import FastLearner
 from mutoscope.playable.fast.network import FastNetwork
@@ -23,72 +31,128 @@ from mutoscope.training.loop import Trainer
 from mutoscope.training.run import Run, Settings
 from mutoscope.video.cache import load_footage
 from mutoscope.video.clips import split
-from mutoscope.video.config import FootageConfig, Size
+from mutoscope.video.config import FootageConfig
 from mutoscope.video.finding import StrPath
+
+Videos = StrPath | Iterable[StrPath]
 
 
 class Recipe(NamedTuple):
-    network: Callable[[PlayableConfig, Size], PlayableNetwork]
+    # From the configuration and the picture size, and for a generator the number of classes.
+    network: Callable[..., PlayableNetwork | GeneratorNetwork]
     learner: Callable[..., Learner]  # from the network, the training clips and the device
     clip_length: int  # the longest that training asks for
 
 
 MODELS = {
     "playable fast": Recipe(FastNetwork, FastLearner, FastLearner.clip_length),
+    "generator fast": Recipe(FastGenerator, FastGeneratorLearner, CLIP_FRAMES),
+    "generator arrowgan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
+    "generator mocogan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
+    "generator tgan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
+    "generator vgan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
 }
 
 
-def load(run: StrPath) -> PlayableModel:
-    """Open a trained model. It needs the run folder alone, not the footage."""
+def load(run: StrPath, device: str = "auto") -> PlayableModel | GeneratorModel:
+    """Open a trained model. It needs the run folder alone, not the footage.
+
+    A generator draws on `device`. Play always runs on the CPU, where one small step is quickest.
+    """
     folder = Run(Path(run))
     settings = folder.read_settings()
-    recipe = _recipe(settings.family, settings.model["model"])
     with torch.random.fork_rng([]):
-        network = recipe.network(PlayableConfig(**settings.model), settings.footage.size)
+        network = _network(settings)
     try:
         network.load_state_dict(folder.read_model())
     except RuntimeError as error:
         raise MutoscopeError(f"{folder.model_file} does not match {folder.settings_file}") from error
+    if isinstance(network, GeneratorNetwork):
+        return GeneratorModel(network, settings.classes, settings.footage.fps, choose_compute(device))
     return PlayableModel(network, settings.footage)
 
 
+def load_playable(run: StrPath) -> PlayableModel:
+    if isinstance(model := load(run, "cpu"), PlayableModel):
+        return model
+    raise MutoscopeError(f"{run} is a generator, which cannot be played; use mutoscope generate")
+
+
+def load_generator(run: StrPath, device: str = "auto") -> GeneratorModel:
+    if isinstance(model := load(run, device), GeneratorModel):
+        return model
+    raise MutoscopeError(f"{run} is a playable model, not a generator; use mutoscope play")
+
+
+@overload
 def train(
-    videos: StrPath | Iterable[StrPath],
+    videos: Videos,
     out: StrPath,
     model: PlayableConfig | None = None,
     footage: FootageConfig | None = None,
     training: TrainingConfig | None = None,
-) -> PlayableModel:
-    """Train a model on video files, folders of them or folders of numbered pictures, and save it in `out`."""
-    model, training, run = model or PlayableConfig(), training or TrainingConfig(), Run(Path(out))
-    recipe = _recipe("playable", model.model)
-    training = run.claim(training)
+) -> PlayableModel: ...
+@overload
+def train(
+    videos: Videos,
+    out: StrPath,
+    model: GeneratorConfig,
+    footage: FootageConfig | None = None,
+    training: TrainingConfig | None = None,
+) -> GeneratorModel: ...
+def train(videos: Videos, out: StrPath, model: Any = None, footage: Any = None, training: Any = None) -> Any:
+    """Train a model on video files, folders of them or folders of numbered pictures, and save it in `out`.
+
+    The kind of `model`, a `PlayableConfig` or a `GeneratorConfig`, decides what is learned.
+    """
+    model, footage, run = model or PlayableConfig(), footage or FootageConfig(), Run(Path(out))
+    family = "generator" if isinstance(model, GeneratorConfig) else "playable"
+    recipe = _recipe(family, model.model)
+    training = run.claim(training or TrainingConfig())
     compute = choose_compute(training.device)
-    paths = [videos] if isinstance(videos, str | os.PathLike) else videos
-    decoded = load_footage(paths, footage or FootageConfig())
-    clips, validation = split(decoded, recipe.clip_length)
-    size, fps, _ = decoded.view
+    paths = as_paths(videos)
+    if family == "generator":
+        decoded, classes = load_training_footage(paths, model, footage)
+        clips, validation = split_by_class(decoded, model, classes)
+    else:
+        decoded, classes = load_footage(paths, footage), []
+        clips, validation = split(decoded, recipe.clip_length)
 
     settings = Settings(
-        family="playable",
+        family=family,
         model=asdict(model),
         footage=decoded.view,
         training={"minutes": training.minutes, "steps": training.steps, "seed": training.seed},
-        videos=[(video.path.absolute().name, len(span)) for video, span in decoded.videos.items()],
+        videos=decoded.listing(),
+        classes=classes,
+        sources=[run.way_to(path) for path in paths],
     )
     run.require_resumable(settings)
     started = time.monotonic()
     with torch.random.fork_rng([compute.device] if compute.is_cuda else []):
         torch.manual_seed(training.seed)
-        learner = recipe.learner(recipe.network(model, size), clips, compute)
-        trainer = Trainer(learner, clips, validation, run, training, compute, fps)
+        learner = recipe.learner(_network(settings), clips, compute)
+        trainer = Trainer(learner, clips, validation, run, training, compute, decoded.view.fps)
         run.write_settings(settings)
+        height, width = clips.frames.shape[1:3]
         console.print(
-            f"Learning from {len(clips):,} frames at {size} and {fps:.4g} fps, "
+            f"Learning from {len(clips):,} frames at {width}x{height} and {decoded.view.fps:.4g} fps, "
             f"with {len(validation or []):,} more held out.\nUsing {compute}."
         )
         trainer.train(started)
-    return load(out)
+    return load(out, training.device)
+
+
+def as_paths(videos: Videos) -> list[StrPath]:
+    return [videos] if isinstance(videos, str | os.PathLike) else list(videos)
+
+
+def _network(settings: Settings) -> PlayableNetwork | GeneratorNetwork:
+    build = _recipe(settings.family, settings.model["model"]).network
+    if settings.family == "playable":
+        return build(PlayableConfig(**settings.model), settings.footage.size)
+    config = GeneratorConfig(**settings.model)
+    return build(config, picture_size(config, settings.footage), len(settings.classes))
 
 
 def _recipe(family: str, model: str) -> Recipe:

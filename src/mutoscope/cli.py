@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that `--help` is instant.
 """
 
+import json as json_format
 import os
 import shlex
 import subprocess
@@ -10,9 +11,11 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.flags import parse
+from mutoscope.generator.config import GeneratorConfig, SamplingConfig, ScoringConfig
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.player.config import PlayerConfig
 from mutoscope.training.config import TrainingConfig
@@ -67,23 +70,82 @@ def train_playable(
     _suggest("play", out)
 
 
+def train_generator(
+    videos: list[Path], /, out: Path, model: GeneratorConfig, footage: FootageConfig, training: TrainingConfig
+) -> None:
+    """Learn to draw new clips like those in the videos.
+
+    Args:
+        videos: Video files, folders of them, or folders of numbered pictures. Sub-folders are classes.
+        out: The run folder to create.
+    """
+    require(videos, "name at least one video or folder to train on")
+    from mutoscope.api import train
+
+    classes = train(videos, out, model, footage, training).classes
+    print(f"Classes: {', '.join(classes) or 'none'}.")
+    _suggest("generate", out, "--out", out / "grid.mp4")
+
+
 def play(run: Path, /, player: PlayerConfig) -> None:
     """Play a trained model in the browser.
 
     Args:
         run: The folder that training made.
     """
-    from mutoscope.api import load
+    from mutoscope.api import load_playable
     from mutoscope.player.server import serve
 
-    serve(load(run), run.resolve().name, player)
+    serve(load_playable(run), run.resolve().name, player)
+
+
+def generate(
+    run: Path,
+    /,
+    out: Path,
+    sampling: SamplingConfig,
+    format: Literal["mp4", "gif", "png"] | None = None,
+    device: str = "auto",
+) -> None:
+    """Draw new clips with a trained generator.
+
+    Args:
+        run: The folder that training made.
+        out: A new .mp4, .gif or .png file for one grid, or a new folder for separate clips.
+        format: Of the clips in a folder: mp4 by default, gif, or png for lossless frames.
+        device: auto, cpu, cuda, cuda:N or mps.
+    """
+    from mutoscope.api import load_generator
+    from mutoscope.generator.saving import save_clips
+
+    save_clips(load_generator(run, device), sampling, out, format)
+    print(f"Wrote {sampling.count:,} clip{'s' * (sampling.count > 1)} to {out}.")
+
+
+def evaluate(
+    run: Path, videos: tuple[Path, ...] = (), /, *, scoring: ScoringConfig, json: bool = False
+) -> None:
+    """Score a generator's clips against real ones.
+
+    Args:
+        run: The folder that training made.
+        videos: The real clips. By default, those that the run was trained on.
+        json: Print the figures as JSON.
+    """
+    from mutoscope.report import generator, table
+
+    scores = generator.evaluate(run, videos, scoring)
+    print(json_format.dumps(scores, indent=1) if json else table.describe(scores))
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo,
     "record": record,
     "train playable": train_playable,
+    "train generator": train_generator,
     "play": play,
+    "generate": generate,
+    "evaluate": evaluate,
 }
 
 
@@ -110,9 +172,11 @@ def _dispatch(arguments: list[str]) -> None:
         return
     asks_for_help = not arguments or arguments[-1] in ("-h", "--help")
     require(asks_for_help, f"unknown command {' '.join(arguments[:2])!r}; use {', '.join(COMMANDS)}")
-    print("usage: mutoscope COMMAND [--help]\n\nLearn a playable game from unlabelled video.\n\ncommands:")
+    print(
+        "usage: mutoscope COMMAND [--help]\n\nLearn a game or a generator from unlabelled video.\n\ncommands:"
+    )
     for name, command in COMMANDS.items():
-        print(f"  {name:<16}{(command.__doc__ or '').splitlines()[0]}")
+        print(f"  {name:<17}{(command.__doc__ or '').splitlines()[0]}")
 
 
 def _suggest(*words: str | Path) -> None:

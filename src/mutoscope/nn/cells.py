@@ -29,11 +29,18 @@ def to_planes(cells: Tensor, cell: int) -> Tensor:
     return squares.permute(0, 3, 1, 4, 2, 5).reshape(*lead, -1, rows * cell, columns * cell)
 
 
-class CellConv(nn.Conv2d):
-    """A convolution over (batch, rows, columns, channels) that keeps the size."""
+def from_planes(planes: Tensor, cell: int) -> Tensor:
+    """The inverse of `to_planes`."""
+    return to_cells(planes.movedim(-3, -1), cell)
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> None:
-        super().__init__(inputs, outputs, kernel, padding=dilation * (kernel // 2), dilation=dilation)
+
+class CellConv(nn.Conv2d):
+    """A convolution over (batch, rows, columns, channels) that keeps the size, or divides it by `stride`."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 3, dilation: int = 1, stride: int = 1
+    ) -> None:
+        super().__init__(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation)
 
     def forward(self, cells: Tensor) -> Tensor:
         return super().forward(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)

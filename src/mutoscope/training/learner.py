@@ -31,5 +31,5 @@ class Learner(nn.Module, ABC):
         """The weights of a model that works, however early it is."""
 
     @abstractmethod
-    def review(self, clips: Tensor) -> tuple[dict[str, float], Frames]:
+    def review(self, batch: Batch) -> tuple[dict[str, float], Frames]:
         """Figures and a preview video of the model that was last published, on held-out clips."""

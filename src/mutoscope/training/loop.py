@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.utils.tensorboard import SummaryWriter
 
 from mutoscope.console import console, progress_bar
@@ -93,12 +94,12 @@ class Trainer:
         rng = np.random.default_rng([self._config.seed, self._step])
         torch.manual_seed(rng.integers(2**63))
         progress = min(self._progress(), 1.0)
-        logs = self._learner.train_step(self._batch(progress, rng), progress)
+        indices = self._training.indices(*self._learner.batch_shape(progress), rng)
+        logs = self._learner.train_step(self._batch(indices), progress)
         self._step += 1
         return logs
 
-    def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
-        indices = self._training.indices(*self._learner.batch_shape(progress), rng)
+    def _batch(self, indices: NDArray[np.int64]) -> Batch:
         frames = self._frames.index_select(0, torch.from_numpy(indices.ravel()).to(self._frames.device))
         return Batch(frames.unflatten(0, indices.shape).to(self._compute.device), indices)
 
@@ -118,8 +119,8 @@ class Trainer:
         self._run.write(model, Checkpoint(self._learner.state_dict(), self._step, self._seconds()))
         clips = self._validation or self._training
         count = min(16, max(1, _REVIEW_BYTES // clips.frames[0].nbytes))
-        sample = clips.sample(count, min(_REVIEW_FRAMES, clips.longest), np.random.default_rng(0))
-        figures, preview = self._learner.review(torch.from_numpy(sample).to(self._compute.device))
+        indices = clips.indices(count, min(_REVIEW_FRAMES, clips.longest), np.random.default_rng(0))
+        figures, preview = self._learner.review(self._batch(indices))
         for name, value in figures.items():
             curves.add_scalar(f"{'validation' if self._validation else 'training'}/{name}", value, self._step)
         with replacing(self._run.previews / f"step-{self._step:07}.mp4") as partial:

@@ -1,7 +1,8 @@
 """The run folder: settings as JSON and tensors as safetensors, so that loading one runs no code."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+import os
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import replacing, require_vacant
 from mutoscope.training.config import TrainingConfig
 from mutoscope.video.config import View
-from mutoscope.video.finding import RUN_MARKER
+from mutoscope.video.finding import RUN_MARKER, StrPath
 
 FORMAT = 1
 
@@ -27,6 +28,8 @@ class Settings:
     footage: View
     training: dict[str, Any]  # budget and seed
     videos: list[tuple[str, int]]  # name and length, to recognise the footage on resuming
+    classes: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # where the footage was, from the run folder
 
     def flags(self) -> dict[str, Any]:
         return self.model | self.footage._asdict() | {"seed": self.training["seed"]}
@@ -67,10 +70,21 @@ class Run:
         if not self.exists():
             return
         earlier = self.read_settings()
+        require(
+            earlier.family == settings.family,
+            f"cannot resume {self.folder}: it is a {earlier.family} run, not a {settings.family} run",
+        )
         before, now = earlier.flags(), settings.flags()
-        changes = [f"--{name} {before[name]}, not {now[name]}" for name in now if now[name] != before[name]]
+        changed = [name for name in now if now[name] != before[name]]
+        changes = [f"--{name.replace('_', '-')} {before[name]}, not {now[name]}" for name in changed]
         require(not changes, f"cannot resume {self.folder}: it was trained with {'; '.join(changes)}")
         require(earlier.videos == settings.videos, f"cannot resume {self.folder}: it had other videos")
+        require(earlier.classes == settings.classes, f"cannot resume {self.folder}: it had other classes")
+
+    def way_to(self, source: StrPath) -> str:
+        """Relative where it can be, so that it outlasts a move of both, and names few folders."""
+        target, here = Path(source).resolve(), self.folder.resolve()
+        return Path(os.path.relpath(target, here) if target.drive == here.drive else target).as_posix()
 
     def write_settings(self, settings: Settings) -> None:
         fields = {"format": FORMAT, **asdict(settings), "footage": settings.footage._asdict()}

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from mutoscope.console import console, with_progress
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
-from mutoscope.video.config import FootageConfig, Size, View, default_size
+from mutoscope.video.config import Defaults, FootageConfig, Size, View
 from mutoscope.video.finding import StrPath, Video, find_videos, numbered_pictures
 from mutoscope.video.framing import Frames
 from mutoscope.video.reading import UNKNOWN_FPS, UnreadableVideoError, probe, stream_video
@@ -29,12 +29,23 @@ class Footage:
     videos: dict[Video, range]
     view: View
 
+    def listing(self) -> list[tuple[str, int]]:
+        """Each video's name and length, by which a run recognises its footage."""
+        return [(video.path.absolute().name, len(span)) for video, span in self.videos.items()]
 
-def load_footage(paths: Iterable[StrPath], config: FootageConfig) -> Footage:
-    """Open the training footage under `paths`, decoding it unless the cache is up to date."""
+
+def load_footage(
+    paths: Iterable[StrPath], config: FootageConfig, defaults: Defaults | None = None
+) -> Footage:
+    """Open the training footage under `paths`."""
     videos = [video for video in find_videos(paths) if video.split != "test"]
     require(videos, "all the videos are in a folder named test, which training leaves alone")
-    name = _digest([[str(video.path.resolve()) for video in videos], asdict(config)])
+    return open_videos(videos, _settle(videos, config, defaults or Defaults()))
+
+
+def open_videos(videos: list[Video], view: View) -> Footage:
+    """Decode the videos, unless the cache is up to date."""
+    name = _digest([[str(video.path.resolve()) for video in videos], view])
     stamp = _digest([_CACHE_VERSION, [_stamp(video.path) for video in videos]])
     folder = cache_folder() / "footage" / name
     pixels, listing = folder / f"{stamp}.rgb", folder / f"{stamp}.json"
@@ -42,19 +53,17 @@ def load_footage(paths: Iterable[StrPath], config: FootageConfig) -> Footage:
         for stale in folder.glob("[!.]*"):
             stale.unlink()
         with replacing(listing) as new_listing, replacing(pixels) as new_pixels:
-            new_listing.write_text(json.dumps(_decode(videos, config, new_pixels)), "utf-8")
+            new_listing.write_text(json.dumps(_decode(videos, view, new_pixels)), "utf-8")
 
     index = json.loads(listing.read_text("utf-8"))
     for problem in index["problems"]:
         console.print(f"Skipping a video: {problem}")
-    view = View.from_json(index["view"])
     frames = np.memmap(pixels, np.uint8, "r").reshape(-1, view.size.height, view.size.width, 3)
     spans = {video: range(*span) for video, span in zip(videos, index["spans"], strict=True) if span}
     return Footage(np.asarray(frames), spans, view)
 
 
-def _decode(videos: list[Video], config: FootageConfig, target: Path) -> dict[str, Any]:
-    view = _settle(videos, config)
+def _decode(videos: list[Video], view: View, target: Path) -> dict[str, Any]:
     spans: list[tuple[int, int] | None] = []
     problems, total = [], 0
     with target.open("wb") as file:
@@ -73,10 +82,10 @@ def _decode(videos: list[Video], config: FootageConfig, target: Path) -> dict[st
     if not total:
         others = f" (nor any of the other {len(problems) - 1})" if len(problems) > 1 else ""
         raise MutoscopeError(problems[0] + others)
-    return {"view": view._asdict(), "spans": spans, "problems": problems}
+    return {"spans": spans, "problems": problems}
 
 
-def _settle(videos: list[Video], config: FootageConfig) -> View:
+def _settle(videos: list[Video], config: FootageConfig, defaults: Defaults) -> View:
     """Fill in what the user left open, from the commonest size and rate among a sample of the videos."""
     sizes: Counter[Size] = Counter()
     rates: Counter[float] = Counter()
@@ -88,8 +97,8 @@ def _settle(videos: list[Video], config: FootageConfig) -> View:
         sizes[info.size] += 1
         rates.update([info.fps] if info.fps else [])
     picture = Size(*config.crop[2:]) if config.crop else max(sizes, key=sizes.__getitem__, default=Size(1, 1))
-    fps = config.fps or max(rates, key=rates.__getitem__, default=UNKNOWN_FPS)
-    return View(config.size or default_size(picture), fps, config.crop)
+    fps = config.fps or max(rates, key=rates.__getitem__, default=UNKNOWN_FPS) / defaults.frame_step
+    return View(config.size or defaults.size(picture), float(fps), config.crop)
 
 
 def _stamp(path: Path) -> list[tuple[str, int, int]]:

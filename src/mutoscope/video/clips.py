@@ -22,6 +22,7 @@ class Clips:
 
     frames: Frames
     spans: list[range]
+    labels: NDArray[np.int64] | None = None  # the class of each frame in `frames`
 
     def __len__(self) -> int:
         return sum(map(len, self.spans))
@@ -39,6 +40,18 @@ class Clips:
 
     def sample(self, count: int, length: int, rng: np.random.Generator) -> Frames:
         return self.frames[self.indices(count, length, rng)]
+
+    def labels_at(self, indices: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The class of each frame. Footage without classes is all of class 0."""
+        return np.zeros_like(indices) if self.labels is None else self.labels[indices]
+
+    def span_numbers(self, indices: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Which span each frame lies in, counting along the footage."""
+        return np.searchsorted(sorted(span.start for span in self.spans), indices, "right") - 1
+
+    def starts(self, length: int) -> NDArray[np.int64]:
+        """The first frame of every window."""
+        return np.concatenate([np.arange(span.start, span.stop - length + 1) for span in self.spans])
 
 
 def split(footage: Footage, clip_length: int) -> tuple[Clips, Clips | None]:

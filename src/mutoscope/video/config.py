@@ -68,6 +68,19 @@ class View(NamedTuple):
         return cls(Size(*fields["size"]), float(fields["fps"]), fields["crop"] and Crop(*fields["crop"]))
 
 
+class Defaults(NamedTuple):
+    """What a model prefers, where the user leaves a choice open."""
+
+    longest_side: int | None = None
+    frame_step: int = 1
+
+    def size(self, picture: Size) -> Size:
+        if self.longest_side is None:
+            return default_size(picture)
+        scale = min(1, self.longest_side / max(picture))
+        return Size(*(max(round(side * scale), MIN_SIDE) for side in picture))
+
+
 def default_size(picture: Size) -> Size:
     """The size at which a CPU learns in minutes. Smaller pictures keep their own."""
     scale = math.sqrt(DEFAULT_AREA / (picture.width * picture.height))

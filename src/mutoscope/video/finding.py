@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ StrPath = str | os.PathLike[str]
 class Video(NamedTuple):
     path: Path  # a file, or a folder of numbered pictures
     split: str | None
+    label: str | None  # the folder that would be its class
 
 
 def find_videos(paths: Iterable[StrPath]) -> list[Video]:
@@ -31,8 +33,7 @@ def find_videos(paths: Iterable[StrPath]) -> list[Video]:
     for root in roots:
         require(root.exists(), f"{root} does not exist")
         for path in _videos_under(root) if root.is_dir() else [root]:
-            top = "".join(path.relative_to(root).parts[:1]).lower()
-            videos.setdefault(path.resolve(), Video(path, top if top in SPLITS else None))
+            videos.setdefault(path.resolve(), _place(path, root, len(roots) > 1))
     require(videos, f"no videos or numbered pictures in {', '.join(map(str, roots)) or 'an empty list'}")
     return list(videos.values())
 
@@ -43,6 +44,16 @@ def numbered_pictures(folder: Path) -> list[Path]:
         for path in _visible(folder)
         if path.suffix.lower() in PICTURE_SUFFIXES and re.search(r"\d", path.stem)
     ]
+
+
+def _place(path: Path, root: Path, root_may_be_class: bool) -> Video:
+    parts = path.relative_to(root).parts
+    split = parts[0].lower() if parts and parts[0].lower() in SPLITS else None
+    folders = list(parts[bool(split) : -1])
+    if root_may_be_class and parts and root.resolve().name.lower() not in SPLITS:  # as in `people/*`
+        folders.append(root.resolve().name)
+    # macOS spells accents in file names otherwise than a keyboard does.
+    return Video(path, split, unicodedata.normalize("NFC", folders[0]) if folders else None)
 
 
 def _videos_under(folder: Path) -> list[Path]:

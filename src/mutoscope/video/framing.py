@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import groupby
@@ -52,6 +53,14 @@ def fit(frames: Iterable[Frames], size: Size, crop: Crop | None = None) -> Itera
             yield from alike
         else:
             yield from render(map(as_video_frame, alike), size, crop)
+
+
+def tile(clips: Frames, columns: int | None = None) -> Frames:
+    """Clips (count, time, height, width, RGB) as one video: a grid, filled row by row."""
+    count, length, height, width, _ = clips.shape
+    columns = columns or math.ceil(math.sqrt(count))
+    cells = np.pad(clips, [(0, -count % columns), *[(0, 0)] * 4]).reshape(-1, columns, *clips.shape[1:])
+    return cells.transpose(2, 0, 3, 1, 4, 5).reshape(length, len(cells) * height, columns * width, 3)
 
 
 def as_video_frame(frame: Frames) -> av.VideoFrame:

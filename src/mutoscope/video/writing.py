@@ -1,4 +1,4 @@
-"""Writing frames as an MP4 file that any player opens."""
+"""Writing frames as MP4, GIF and PNG files that any player opens."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from PIL import Image
 
 from mutoscope.video.framing import Frames, as_video_frame
 
@@ -33,6 +34,24 @@ def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, z
             )
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
+
+
+def write_gif(target: Path, frames: Frames, fps: float, zoom: int = 1) -> None:
+    """A looping GIF, with one palette for all frames, so that still parts do not flicker."""
+    palette = Image.fromarray(np.concatenate(frames[:: 1 + len(frames) // 8])).quantize(
+        method=Image.Quantize.MEDIANCUT
+    )
+    pictures = [
+        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames
+    ]
+    first, *rest = (picture.resize((zoom * picture.width, zoom * picture.height)) for picture in pictures)
+    # A GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
+    hundredths = np.diff(np.round(np.arange(len(frames) + 1) * 100 / fps)).clip(min=2)
+    first.save(target, "GIF", save_all=True, append_images=rest, duration=(10 * hundredths).tolist(), loop=0)
+
+
+def write_picture(target: Path, frame: Frames) -> None:
+    Image.fromarray(frame).save(target, "PNG", compress_level=1)
 
 
 def viewing_zoom(height: int, width: int) -> int:

@@ -78,8 +78,8 @@ class FastLearner(Learner):
             self._survey()
         return self.network.state_dict()
 
-    def review(self, clips: Tensor) -> tuple[dict[str, float], Frames]:
-        return review(self.network.eval(), clips)
+    def review(self, batch: Batch) -> tuple[dict[str, float], Frames]:
+        return review(self.network.eval(), batch.frames)
 
     def _survey(self) -> None:
         self.positions.fill_(torch.nan)  # the tracker has changed

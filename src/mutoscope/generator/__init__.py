@@ -1,0 +1,1 @@
+"""Models that draw new clips from noise."""

@@ -1,0 +1,217 @@
+"""Scoring a generator against real clips, with the floors and controls that give the figures their scale."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from mutoscope.api import Videos, as_paths, load_generator
+from mutoscope.console import with_progress
+from mutoscope.generator.config import CLIP_FRAMES, SamplingConfig, ScoringConfig
+from mutoscope.generator.model import GeneratorModel
+from mutoscope.metrics.classifier import ClipClassifier
+from mutoscope.metrics.distributions import (
+    frechet_distance,
+    inception_score,
+    kernel_distance,
+    precision_and_recall,
+)
+from mutoscope.metrics.extractors import I3D, Extractor, load_extractor
+from mutoscope.metrics.nearest import Nearest, nearest_clips, thumbnails
+from mutoscope.report.footage import RealClips, gather
+from mutoscope.report.fvd import standard_fvd
+from mutoscope.training.devices import choose_compute
+from mutoscope.training.run import Run
+from mutoscope.video.clips import Clips
+from mutoscope.video.finding import StrPath
+from mutoscope.video.framing import Frames
+
+Figures = dict[str, float]
+
+_NEAREST_CLIPS = 512  # of each sample; the search covers every training window
+_PRETEXT_BATCH = 16
+
+
+def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = None) -> dict[str, Any]:
+    """Score a generator against `videos`, or else against the clips that it was trained on."""
+    scoring = scoring or ScoringConfig()
+    model = load_generator(run, scoring.device)
+    return Yardstick(gather(Run(Path(run)), as_paths(videos)), scoring).measure(model)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    features: NDArray[np.float32]
+    labels: NDArray[np.int64]
+    movement: float
+    thumbnails: torch.Tensor
+
+
+class Yardstick:
+    """The real side of an evaluation, which models trained on the same footage can share."""
+
+    def __init__(self, real: RealClips, scoring: ScoringConfig) -> None:
+        self._real, self._scoring = real, scoring
+        device = choose_compute(scoring.device).device
+        self._i3d = I3D(Path(scoring.i3d), device) if scoring.i3d else None
+        self._extractor: Extractor = load_extractor(scoring.extractor, device)
+        self._windows = self._draw(real.reference, seed=0)
+        self._reference = self._sample_real(real.reference, self._windows, "Real clips")
+        self._overlapping = np.abs(self._windows[:, :1] - self._windows[:, 0]) < CLIP_FRAMES
+        known = self._reference.labels >= 0
+        features, labels = self._reference.features[known], self._reference.labels[known]
+        videos = real.reference.span_numbers(self._windows[known, 0])
+        self._classifier = ClipClassifier(features, labels, videos) if len(set(labels)) > 1 else None
+
+    def measure(self, model: GeneratorModel) -> dict[str, Any]:
+        count, seeds = self._scoring.count, range(self._scoring.seeds)
+        by_seed: dict[str, list[float]] = defaultdict(list)
+        for seed in seeds:
+            sampling = SamplingConfig(count, seed=seed)
+            sample = self._sample(model.stream(sampling), model.labels(sampling), f"Seed {seed}")
+            for name, value in (self._compare(sample) | self._novelty(sample)).items():
+                by_seed[name].append(value)
+        real = dict(self._floor)
+        if self._i3d:
+            by_seed["fvd"], real["fvd"] = standard_fvd(self._i3d, model, self._real.reference, seeds)
+        return {
+            "model": model.network.config.model,
+            "pretext": model.network.config.pretext,
+            "extractor": self._extractor.name,
+            "i3d": self._i3d and self._i3d.name,
+            "reference": "training clips" if self._real.reference is self._real.training else "given videos",
+            "count": count,
+            "seeds": len(seeds),
+            "generated": {
+                name: {
+                    "mean": float(np.mean(values)),
+                    "std": float(np.std(values, ddof=1)) if len(seeds) > 1 else None,
+                }
+                for name, values in by_seed.items()
+            },
+            "real": real,
+            "controls": self._controls,
+            "unseen": self._on_unseen(model),
+        }
+
+    def _compare(self, sample: _Sample) -> Figures:
+        real, features = self._reference.features, sample.features
+        precision, recall = precision_and_recall(real, features, self._overlapping)
+        figures = {
+            "frechet_distance": frechet_distance(real, features),
+            "kernel_distance": kernel_distance(real, features),
+            "precision": precision,
+            "recall": recall,
+        }
+        if self._classifier:
+            figures["inception_score"] = inception_score(self._classifier.probabilities(features))
+            figures["class_accuracy"] = self._classifier.accuracy(features, sample.labels)
+        return figures | {"movement": sample.movement}
+
+    def _novelty(self, sample: _Sample, own_starts: NDArray[np.int64] | None = None) -> Figures:
+        if not (training := self._real.training):
+            return {}
+        nearest = nearest_clips(sample.thumbnails, training, own_starts)
+        return _median_distance(nearest) | _coverage(nearest, sample.labels[: len(nearest.starts)], training)
+
+    @cached_property
+    def _second_windows(self) -> NDArray[np.int64]:
+        return self._draw(self._real.reference, seed=1)
+
+    @cached_property
+    def _floor(self) -> Figures:
+        """What a second sample of the real clips scores."""
+        figures = self._compare(self._sample_real(self._real.reference, self._second_windows, "The floor"))
+        if training := self._real.training:
+            windows = self._draw(training, seed=1)[:_NEAREST_CLIPS]
+            queries = torch.stack([thumbnails(training.frames[window]) for window in windows])
+            figures |= _median_distance(nearest_clips(queries, training, windows[:, 0]))
+            figures |= _coverage(
+                Nearest(np.zeros(0, np.float32), windows[:, 0]), training.labels_at(windows[:, 0]), training
+            )
+        return figures
+
+    @cached_property
+    def _controls(self) -> dict[str, Figures]:
+        """Real clips with their motion spoilt: an extractor that sees it puts them far above the floor."""
+        windows, controls = self._second_windows, {}
+        spoilt = {
+            "frozen": windows[:, [CLIP_FRAMES // 2] * CLIP_FRAMES],
+            "shuffled": np.random.default_rng(0).permuted(windows, axis=1),
+        }
+        for name, frames in spoilt.items():
+            clips = (
+                self._real.reference.frames[window] for window in with_progress(list(frames), name.title())
+            )
+            controls[name] = {
+                "frechet_distance": frechet_distance(self._reference.features, self._extractor(clips))
+            }
+        return controls
+
+    def _on_unseen(self, model: GeneratorModel) -> Figures:
+        figures: Figures = {}
+        if self._classifier and (accuracy := self._classifier.accuracy_on_unseen) is not None:
+            figures["class_accuracy"] = accuracy
+        if not self._real.unseen:
+            return figures
+        shares = np.array([len(clips.starts(CLIP_FRAMES)) for clips in self._real.unseen])
+        counts = np.ceil(min(self._scoring.count, _NEAREST_CLIPS) * shares / shares.sum()).astype(int)
+        rng, accuracies = np.random.default_rng(0), []
+        queries: list[torch.Tensor] = []
+        with (
+            torch.random.fork_rng([model.compute.device] if model.compute.is_cuda else []),
+            torch.inference_mode(),
+        ):
+            torch.manual_seed(0)
+            for clips, count in zip(self._real.unseen, counts, strict=True):
+                for windows in np.array_split(
+                    clips.indices(count, CLIP_FRAMES, rng), -(-count // _PRETEXT_BATCH)
+                ):
+                    frames, labels = clips.frames[windows], clips.labels_at(windows[:, 0]).clip(min=0)
+                    batch = (torch.from_numpy(part).to(model.compute.device) for part in (frames, labels))
+                    if (right := model.network.pretext_accuracy(*batch)) is not None:
+                        accuracies += [right.item()] * len(windows)
+                    queries += map(thumbnails, frames)
+        if accuracies:
+            figures["pretext_accuracy"] = float(np.mean(accuracies))
+        if self._real.training:
+            figures |= _median_distance(nearest_clips(torch.stack(queries), self._real.training))
+        return figures | {"videos": sum(len(clips.spans) for clips in self._real.unseen)}
+
+    def _draw(self, clips: Clips, seed: int) -> NDArray[np.int64]:
+        return clips.indices(self._scoring.count, CLIP_FRAMES, np.random.default_rng(seed))
+
+    def _sample_real(self, clips: Clips, windows: NDArray[np.int64], title: str) -> _Sample:
+        return self._sample(
+            (clips.frames[window] for window in windows), clips.labels_at(windows[:, 0]), title
+        )
+
+    def _sample(self, clips: Iterable[Frames], labels: NDArray[np.int64], title: str) -> _Sample:
+        movements, small = [], []
+
+        def noted() -> Iterator[Frames]:
+            for number, clip in zip(with_progress(range(len(labels)), title), clips, strict=True):
+                pictures = thumbnails(clip)
+                movements.append(pictures.diff(dim=0).square().mean().sqrt().item())
+                small.extend([pictures] if number < _NEAREST_CLIPS else [])
+                yield clip
+
+        features = self._extractor(noted())
+        return _Sample(features, labels, float(np.mean(movements)), torch.stack(small))
+
+
+def _median_distance(nearest: Nearest) -> Figures:
+    distance = float(np.median(nearest.distances))
+    return {"nearest_distance": distance} if np.isfinite(distance) else {}
+
+
+def _coverage(nearest: Nearest, labels: NDArray[np.int64], training: Clips) -> Figures:
+    """How many of its own training videos the least varied class comes nearest to."""
+    videos, right = training.span_numbers(nearest.starts), training.labels_at(nearest.starts) == labels
+    return {"videos_shown": min(len(set(videos[right & (labels == label)])) for label in set(labels))}
