@@ -52,15 +52,13 @@ def main(
     real = gather(Run(runs[first]), [])
     yardstick = Yardstick(real, ScoringConfig(device=device))
     for name, model in models.items():
-        print(
-            f"\n## {name}, {Run(runs[name]).read_checkpoint().step:,} steps\n\n{describe(yardstick.measure(model))}\n"
-        )
+        print(f"\n## {name}, {Run(runs[name]).read_checkpoint().step:,} steps\n")
+        print(describe(yardstick.measure(model)), end="\n\n")
         report_classes(model, real.training)
         if not (grid := runs[name] / "grid.png").exists():
             save_clips(model, SamplingConfig(24), grid)
-    print(
-        f"\n## {first}, from frame {SKIPPED_FRAMES} on\n\n{describe(yardstick.measure(Late.of(models[first])))}"
-    )
+    print(f"\n## {first}, from frame {SKIPPED_FRAMES} on\n")
+    print(describe(yardstick.measure(Late.of(models[first]))))
 
 
 class Late(GeneratorModel):

@@ -69,6 +69,18 @@ def test_other_videos_are_the_reference_and_are_unseen(generator_run, tiny, tmp_
     assert scores["generated"]["nearest_distance"]["std"] is None
 
 
+def test_a_test_folder_is_unseen_even_where_its_names_repeat(tiny, tmp_path):
+    shapes.write_footage(tmp_path / "videos" / "train", phases=[0])
+    shapes.write_footage(tmp_path / "videos" / "test", phases=[3])
+    for file in (tmp_path / "videos" / "test").glob("*/*"):
+        file.rename(file.with_name(file.name.replace("-3", "-0")))
+    config, training = mutoscope.GeneratorConfig(width=0.1), mutoscope.TrainingConfig(steps=1)
+    mutoscope.train(tmp_path / "videos", tmp_path / "run", config, training=training)
+    assert (
+        mutoscope.evaluate(tmp_path / "run", scoring=ScoringConfig(8, 1, tiny))["unseen"]["videos"] == 1 + 6
+    )
+
+
 def test_footage_that_has_moved_is_asked_for_and_recognised(labelled, tiny, tmp_path):
     shutil.copytree(labelled, tmp_path / "before")
     config, scoring = mutoscope.GeneratorConfig(pretext="none", width=0.1), ScoringConfig(8, 1, tiny)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mutoscope.generator.fast.critic import glances
 from mutoscope.generator.fast.grain import measure_grain
-from mutoscope.generator.fast.pictures import as_frames, as_picture
+from mutoscope.generator.fast.pictures import as_frames, as_picture, picture_error
 from mutoscope.generator.fast.scenes import Scenes
 from mutoscope.generator.fast.travel import find_path, shift
 from mutoscope.video.clips import Clips
@@ -29,6 +29,13 @@ def test_a_shift_moves_the_centre_of_mass_exactly(x, y):
     moved = shift(planes, torch.tensor([x, y]))[1]
     centre = moved.sum(0) @ torch.arange(11.0), moved.sum(1) @ torch.arange(9.0)
     assert centre == pytest.approx((5 + x, 4 + y), abs=1e-4)
+
+
+def test_a_pixel_beyond_black_is_left_alone_if_it_should_be_black_and_pulled_back_if_not():
+    real, drawn = -torch.ones(1, 1, 48), torch.full((1, 1, 48), -5.0, requires_grad=True)
+    real[..., 5] = 1
+    (gradient,) = torch.autograd.grad(picture_error(drawn, real), drawn)
+    assert gradient[..., 5] < 0 and gradient.count_nonzero() == 1
 
 
 def test_only_a_figure_that_crosses_the_picture_travels():

@@ -25,7 +25,7 @@ class GeneratorModel:
     def __init__(self, network: GeneratorNetwork, classes: list[str], fps: float, compute: Compute) -> None:
         self.network = network.eval().requires_grad_(False).to(compute.device)
         self.classes, self.size, self.fps, self.compute = classes, network.size, fps, compute
-        self._bounds = network.shares.double().cumsum(0).cpu().numpy()[:-1]
+        self._bounds = network.shares.cpu().numpy().cumsum(dtype=np.float64)[:-1]
 
     def generate(
         self,

@@ -46,22 +46,22 @@ class Extractor(ABC):
 
 
 class _HubExtractor(Extractor):
-    def __init__(self, name: str, device: torch.device, model: Any, colours: dict[str, Any]) -> None:
+    def __init__(self, name: str, device: torch.device, model: Any, preparation: dict[str, Any]) -> None:
         super().__init__(name, device)
         self._model, self._config = model.to(device), getattr(model.config, "vision_config", model.config)
         self._mean, self._deviation = (
-            255 * torch.tensor(colours[key], device=device).view(-1, 1, 1) for key in _IMAGENET
+            255 * torch.tensor(preparation[key], device=device).view(-1, 1, 1) for key in _IMAGENET
         )
         self._side: int | None = getattr(self._config, "image_size", None)
+        if self._side and isinstance(crop := preparation.get("crop_size"), dict):
+            self._side = crop["height"]
 
     def _pooled(self, pixels: Tensor) -> Tensor:
-        model = self._model
-        special = (getattr(model, f"get_{kind}_features", None) for kind in ("video", "image"))
-        output = next(filter(None, special), model)(pixels)
-        if isinstance(output, Tensor):
-            return output
+        for kind in "video", "image":  # models that also read text
+            if describe := getattr(self._model, f"get_{kind}_features", None):
+                return describe(pixels).pooler_output
         # Checkpoints for classification often lack the weights of a transformer's pooler.
-        states = output.last_hidden_state
+        states = self._model(pixels).last_hidden_state
         return (
             states.mean((2, 3))
             if states.ndim == 4
@@ -80,9 +80,7 @@ class ImageExtractor(_HubExtractor):
         changes = clips.diff(dim=1).mean(2).unfold(1, 3, 3).movedim(-1, 2) * _CHANGE_GAIN / self._deviation
         pictures = torch.cat([stills, changes], 1).flatten(0, 1)
         if self._side:  # a transformer's position embeddings fix its size
-            size = [
-                min(self._side, _SHORT_SIDES[1]) if self._config.model_type == "dinov2" else self._side
-            ] * 2
+            size = [self._side] * 2
         else:
             short = min(clips.shape[-2:])
             size = [round(side * np.clip(short, *_SHORT_SIDES) / short) for side in clips.shape[-2:]]
@@ -142,9 +140,9 @@ def load_extractor(name: str, device: torch.device) -> Extractor:
     inputs = inspect.signature(model.forward).parameters
     if not any(key.startswith("pixel_values") for key in inputs):
         raise MutoscopeError(f"the extractor {name} takes neither pictures nor videos")
-    colours = _IMAGENET
-    with suppress(OSError):  # not every model says how its pictures are normalised
-        colours = colours | transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
+    preparation: dict[str, Any] = _IMAGENET
+    with suppress(OSError):  # not every model says how its pictures are prepared
+        preparation = preparation | transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
     vision = getattr(model.config, "vision_config", model.config)
     sees_video = hasattr(vision, "num_frames") or "pixel_values_videos" in inputs
-    return (VideoExtractor if sees_video else ImageExtractor)(name, device, model, colours)
+    return (VideoExtractor if sees_video else ImageExtractor)(name, device, model, preparation)

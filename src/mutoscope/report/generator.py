@@ -26,6 +26,7 @@ from mutoscope.metrics.extractors import I3D, Extractor, load_extractor
 from mutoscope.metrics.nearest import Nearest, nearest_clips, thumbnails
 from mutoscope.report.footage import RealClips, gather
 from mutoscope.report.fvd import standard_fvd
+from mutoscope.report.unseen import pretext_accuracy, unseen_batches
 from mutoscope.training.devices import choose_compute
 from mutoscope.training.run import Run
 from mutoscope.video.clips import Clips
@@ -35,7 +36,6 @@ from mutoscope.video.framing import Frames
 Figures = dict[str, float]
 
 _NEAREST_CLIPS = 512  # of each sample; the search covers every training window
-_PRETEXT_BATCH = 16
 
 
 def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = None) -> dict[str, Any]:
@@ -114,11 +114,11 @@ class Yardstick:
             figures["class_accuracy"] = self._classifier.accuracy(features, sample.labels)
         return figures | {"movement": sample.movement}
 
-    def _novelty(self, sample: _Sample, own_starts: NDArray[np.int64] | None = None) -> Figures:
+    def _novelty(self, sample: _Sample) -> Figures:
         if not (training := self._real.training):
             return {}
-        nearest = nearest_clips(sample.thumbnails, training, own_starts)
-        return _median_distance(nearest) | _coverage(nearest, sample.labels[: len(nearest.starts)], training)
+        nearest = nearest_clips(sample.thumbnails, training)
+        return _median_distance(nearest) | _coverage(nearest.starts, sample.labels[:_NEAREST_CLIPS], training)
 
     @cached_property
     def _second_windows(self) -> NDArray[np.int64]:
@@ -132,57 +132,35 @@ class Yardstick:
             windows = self._draw(training, seed=1)[:_NEAREST_CLIPS]
             queries = torch.stack([thumbnails(training.frames[window]) for window in windows])
             figures |= _median_distance(nearest_clips(queries, training, windows[:, 0]))
-            figures |= _coverage(
-                Nearest(np.zeros(0, np.float32), windows[:, 0]), training.labels_at(windows[:, 0]), training
-            )
+            figures |= _coverage(windows[:, 0], training.labels_at(windows[:, 0]), training)
         return figures
 
     @cached_property
     def _controls(self) -> dict[str, Figures]:
         """Real clips with their motion spoilt: an extractor that sees it puts them far above the floor."""
-        windows, controls = self._second_windows, {}
+        frames, windows, controls = self._real.reference.frames, self._second_windows, {}
         spoilt = {
             "frozen": windows[:, [CLIP_FRAMES // 2] * CLIP_FRAMES],
             "shuffled": np.random.default_rng(0).permuted(windows, axis=1),
         }
-        for name, frames in spoilt.items():
-            clips = (
-                self._real.reference.frames[window] for window in with_progress(list(frames), name.title())
-            )
-            controls[name] = {
-                "frechet_distance": frechet_distance(self._reference.features, self._extractor(clips))
-            }
+        for name, order in spoilt.items():
+            features = self._extractor(frames[window] for window in with_progress(list(order), name.title()))
+            controls[name] = {"frechet_distance": frechet_distance(self._reference.features, features)}
         return controls
 
     def _on_unseen(self, model: GeneratorModel) -> Figures:
         figures: Figures = {}
         if self._classifier and (accuracy := self._classifier.accuracy_on_unseen) is not None:
             figures["class_accuracy"] = accuracy
-        if not self._real.unseen:
+        unseen, count = self._real.unseen, min(self._scoring.count, _NEAREST_CLIPS)
+        if not unseen:
             return figures
-        shares = np.array([len(clips.starts(CLIP_FRAMES)) for clips in self._real.unseen])
-        counts = np.ceil(min(self._scoring.count, _NEAREST_CLIPS) * shares / shares.sum()).astype(int)
-        rng, accuracies = np.random.default_rng(0), []
-        queries: list[torch.Tensor] = []
-        with (
-            torch.random.fork_rng([model.compute.device] if model.compute.is_cuda else []),
-            torch.inference_mode(),
-        ):
-            torch.manual_seed(0)
-            for clips, count in zip(self._real.unseen, counts, strict=True):
-                for windows in np.array_split(
-                    clips.indices(count, CLIP_FRAMES, rng), -(-count // _PRETEXT_BATCH)
-                ):
-                    frames, labels = clips.frames[windows], clips.labels_at(windows[:, 0]).clip(min=0)
-                    batch = (torch.from_numpy(part).to(model.compute.device) for part in (frames, labels))
-                    if (right := model.network.pretext_accuracy(*batch)) is not None:
-                        accuracies += [right.item()] * len(windows)
-                    queries += map(thumbnails, frames)
-        if accuracies:
-            figures["pretext_accuracy"] = float(np.mean(accuracies))
+        if (accuracy := pretext_accuracy(model, unseen, count)) is not None:
+            figures["pretext_accuracy"] = accuracy
         if self._real.training:
+            queries = [thumbnails(clip) for batch, _ in unseen_batches(unseen, count) for clip in batch]
             figures |= _median_distance(nearest_clips(torch.stack(queries), self._real.training))
-        return figures | {"videos": sum(len(clips.spans) for clips in self._real.unseen)}
+        return figures | {"videos": sum(len(clips.spans) for clips in unseen)}
 
     def _draw(self, clips: Clips, seed: int) -> NDArray[np.int64]:
         return clips.indices(self._scoring.count, CLIP_FRAMES, np.random.default_rng(seed))
@@ -211,7 +189,7 @@ def _median_distance(nearest: Nearest) -> Figures:
     return {"nearest_distance": distance} if np.isfinite(distance) else {}
 
 
-def _coverage(nearest: Nearest, labels: NDArray[np.int64], training: Clips) -> Figures:
+def _coverage(starts: NDArray[np.int64], labels: NDArray[np.int64], training: Clips) -> Figures:
     """How many of its own training videos the least varied class comes nearest to."""
-    videos, right = training.span_numbers(nearest.starts), training.labels_at(nearest.starts) == labels
+    videos, right = training.span_numbers(starts), training.labels_at(starts) == labels
     return {"videos_shown": min(len(set(videos[right & (labels == label)])) for label in set(labels))}

@@ -60,7 +60,8 @@ class _CudaGraph:
     _WARM_UP_CALLS = 3  # libraries and optimisers allocate on their first calls, which a graph cannot hold
 
     def __init__(self, step: Step) -> None:
-        self._step = step
+        # An output that kept its autograd graph would tie the weights to this stream in later recordings.
+        self._step: Step = lambda *inputs: {name: value.detach() for name, value in step(*inputs).items()}
         self._calls = 0
         self._stream = torch.cuda.Stream()
         self._graph = torch.cuda.CUDAGraph()

@@ -93,8 +93,7 @@ class FastGeneratorLearner(GeneratorLearner):
         looks, path, grain = (part.to(device) for part in self._scenes.around(batch.indices))
         real, path = as_picture(pick(batch.frames, times)), pick(path, times)
         glance = _Glance(real, as_picture(looks), path, grain, self._labels(batch), times, strides)
-        logs = self._accelerated[step](torch.full((), rate, device=device), *glance)
-        return {name: value.detach() for name, value in logs.items()}
+        return self._accelerated[step](torch.full((), rate, device=device), *glance)
 
     def _learn_codes(self, rate: Tensor, *parts: Tensor) -> Logs:
         """As an autoencoder. Only the encoders' rate falls here."""
@@ -133,9 +132,7 @@ class FastGeneratorLearner(GeneratorLearner):
         half = _Glance(*(part[: self._batch // 2] for part in parts))
         error, planning = picture_error(self._reconstruct(half), half.real), self._planning()
         with self._compute.autocast():
-            content, motion = network.plan(
-                *network.noise(self._batch, CLIP_FRAMES), glance.labels, CLIP_FRAMES
-            )
+            content, motion = network.rehearse(glance.labels)
             # The game may not choose who appears: it would soon keep to those who are easiest to draw.
             fake = network.paint(content.detach(), pick(motion, glance.times), self._travels)
         fooling, logs = self._contest(glance, fake, rate)

@@ -18,6 +18,7 @@ CELL = 4
 RGB = 3 * CELL**2  # the channels of a picture's cell
 _MOST_COARSE_CELLS = 144
 _EDGE_WEIGHT = 2
+_SATURATED = 0.98
 
 
 def as_picture(frames: Tensor) -> Tensor:
@@ -41,8 +42,9 @@ def as_frames(pictures: Tensor, size: Size) -> Tensor:
 
 def picture_error(drawn: Tensor, real: Tensor) -> Tensor:
     """The squared error of pixels and of edges. As a logarithm, it weighs the same on any footage."""
-    # Going beyond black or white is no error, yet a pixel that is wrongly out there still learns.
-    error = (drawn + (drawn.clamp(-1, 1) - drawn).detach() - real).unflatten(-1, (3, CELL, CELL))
+    error = drawn - real
+    # Going further out where the truth is black or white is no error, which lets hard edges be hard.
+    error = (error * (error.detach().sign() * real < _SATURATED)).unflatten(-1, (3, CELL, CELL))
     edges = error.diff(dim=-1).square().mean() + error.diff(dim=-2).square().mean()
     return (error.square().mean() + _EDGE_WEIGHT * edges + 1e-4).log()
 

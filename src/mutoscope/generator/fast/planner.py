@@ -1,5 +1,7 @@
 """From noise to codes: a clip's content, how its motion begins, and then one frame after another."""
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -16,6 +18,12 @@ _STRAYING = 0.3  # the most by which a remembered past is put wrong in training
 _CONTENT_NOISE = 0.2
 _FURTHEST = 10  # that a state can go; real ones stay within about 4
 _LAP = 1.2  # pictures that a figure travels before it comes back in at the other side
+
+
+class Plan(NamedTuple):
+    content: Tensor  # (batch, CONTENT + 1); the last is the strength of the grain
+    poses: Tensor  # (batch, time, POSE)
+    places: Tensor  # (batch, time, xy) from the centre, in quarters of the picture, and not yet wrapped
 
 
 class Planner(nn.Module):
@@ -51,27 +59,29 @@ class Planner(nn.Module):
         # Weighted as in Seitzer et al. (2022), or quick movements would be put down to chance.
         return loss + (surprise * deviation.detach() / self.pace).mean()
 
-    def forward(self, content: Tensor, motion: Tensor, labels: Tensor, frames: int) -> tuple[Tensor, Tensor]:
-        """The content (batch, CONTENT + 1), and poses with offsets in pixels (batch, frames, POSE + 2)."""
+    def forward(self, content: Tensor, motion: Tensor, labels: Tensor) -> Plan:
+        """From noise. The plan is as long as `motion` has noise for."""
         content = self.content.sample(content, self.content.context(labels))
         opening_noise, kicks = motion.tensor_split([self.opening.size], 1)
         opening = self.opening.sample(opening_noise, self.opening.context(labels, content))
         summary, place, travels = opening.split([MEMORY * STATE, 2, 1], 1)
         last, changes = summary.unflatten(1, (MEMORY, STATE)).tensor_split([1], 1)
         states = [*(last - self.pace * changes.flip(1).cumsum(1).flip(1)).unbind(1), last[:, 0]]
-        travels, context = (travels > 0.5).float(), self.step.context(labels, content)
         places = [place]
         for state in states[:0:-1]:
             places.insert(0, places[0] - self._stride(state))
+
+        travels, context = (travels > 0.5).float(), self.step.context(labels, content)
         for kick in kicks.unflatten(1, (-1, STATE)).unbind(1):
-            where = torch.cat([self._wrapped(places[-1]) * travels, travels], 1)
-            mean, deviation = self._predict(
-                torch.stack(states[-MEMORY:], 1), where, torch.zeros_like(travels), context
-            )
+            past = torch.stack(states[-MEMORY:], 1)
+            where = torch.cat([_wrapped(places[-1]) * travels, travels], 1)
+            mean, deviation = self._predict(past, where, torch.zeros_like(travels), context)
             states.append(torch.addcmul(mean, deviation, kick).clamp(-_FURTHEST, _FURTHEST))
             places.append(places[-1] + self._stride(states[-1]))
-        path = self._wrapped(torch.stack(places, 1)) * self.reach * travels[:, None]
-        return content, torch.cat([torch.stack(states, 1)[..., :POSE], path], 2)[:, :frames]
+        return Plan(content, torch.stack(states, 1)[..., :POSE], torch.stack(places, 1) * travels[:, None])
+
+    def in_pixels(self, places: Tensor) -> Tensor:
+        return _wrapped(places) * self.reach
 
     def _summary(self, past: Tensor) -> Tensor:
         """The latest remembered state, and the changes that led to it."""
@@ -84,5 +94,6 @@ class Planner(nn.Module):
     def _stride(self, state: Tensor) -> Tensor:
         return state[:, POSE:] * self.speed / self.reach
 
-    def _wrapped(self, places: Tensor) -> Tensor:
-        return (places + 2 * _LAP) % (4 * _LAP) - 2 * _LAP
+
+def _wrapped(places: Tensor) -> Tensor:
+    return (places + 2 * _LAP) % (4 * _LAP) - 2 * _LAP

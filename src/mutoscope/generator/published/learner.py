@@ -72,7 +72,7 @@ class PublishedLearner(GeneratorLearner):
         with self._compute.autocast():
             terms = self.generator_losses(labels)
         self.generator_optimizer.minimize(terms["loss"])
-        return {name: term.detach() for name, term in (logs | terms).items()}
+        return logs | terms
 
     def generator_losses(self, labels: Tensor) -> dict[str, Tensor]:
         """Eq. 9 and 10, as `loss`, with their terms."""
