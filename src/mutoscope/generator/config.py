@@ -24,7 +24,7 @@ class GeneratorConfig:
     classes: bool = True
     """Take each sub-folder as a class. vgan has no classes."""
     width: float = 1.0
-    """Scales the channels of every layer. A quarter of the width is about a tenth of the work."""
+    """Scales the channels of every layer. Half the width is about a quarter of the arithmetic."""
     batch: int | None = None
     """Clips in a step. By default, what suits the model and the device."""
     pretext_weight: float | None = None

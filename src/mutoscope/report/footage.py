@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from mutoscope.errors import require
+from mutoscope.errors import MutoscopeError, require
 from mutoscope.generator.config import CLIP_FRAMES, GeneratorConfig
 from mutoscope.generator.footage import as_clips, split_by_class
 from mutoscope.training.run import Run, Settings
@@ -23,8 +23,10 @@ def gather(run: Run, paths: list[StrPath]) -> RealClips:
     """Without `paths`, the reference is the clips that the run was trained on."""
     settings = run.read_settings()
     config, given = GeneratorConfig(**settings.model), find_videos(paths) if paths else []
-    sources = [(run.folder.resolve() / source).resolve() for source in settings.sources]
-    at_source = find_videos(sources) if sources and all(map(os.path.exists, sources)) else []
+    try:
+        at_source = find_videos(os.path.normpath(run.folder.resolve() / way) for way in settings.sources)
+    except MutoscopeError:
+        at_source = []
     trained = _recognised(at_source, settings) or _recognised(given, settings)
     require(
         trained or given,

@@ -83,7 +83,8 @@ class Run:
 
     def way_to(self, source: StrPath) -> str:
         """Relative where it can be, so that it outlasts a move of both, and names few folders."""
-        target, here = Path(source).resolve(), self.folder.resolve()
+        given, here = Path(source).absolute(), self.folder.resolve()
+        target = given.parent.resolve() / given.name  # a link keeps the name that the video is known by
         return Path(os.path.relpath(target, here) if target.drive == here.drive else target).as_posix()
 
     def write_settings(self, settings: Settings) -> None:
