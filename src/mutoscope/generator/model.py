@@ -17,7 +17,7 @@ from mutoscope.training.devices import Compute
 from mutoscope.video.framing import Frames
 
 _LABEL, _CONTENT, _MOTION = range(3)  # each clip has a stream of chance for each
-_PLANNED_CLIPS = 32
+_PLANNED_CLIPS = 128
 _DRAWN_PIXELS = 8 * CLIP_FRAMES * 64 * 64  # at a time on a CPU, which its cache holds
 
 

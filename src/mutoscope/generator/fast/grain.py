@@ -32,4 +32,4 @@ class Grain(nn.Module):
         strip = self.strip.to(pictures.dtype).repeat(1, 3).flatten()
         patterns = strip.unfold(0, self._cells * RGB, RGB)
         noise = patterns.index_select(0, (chance.flatten() * 1e5).long() % _PATTERNS).view(pictures.shape)
-        return torch.addcmul(pictures, noise, strength.clamp(min=0).to(pictures.dtype).view(-1, 1, 1, 1, 1))
+        return noise.mul_(strength.clamp(min=0).to(pictures.dtype).view(-1, 1, 1, 1, 1)).add_(pictures)

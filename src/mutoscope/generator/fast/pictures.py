@@ -6,6 +6,7 @@ Pictures are grids of cells (..., rows, columns, colours × CELL²), from −1 t
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.generator.config import GeneratorConfig
@@ -63,6 +64,12 @@ def coarse_grid(size: Size) -> tuple[int, int, int]:
         halvings += 1
 
 
+class _Leaky(nn.Module):
+    def forward(self, features: Tensor) -> Tensor:
+        # In place on a view, the backward pass would have to copy.
+        return F.leaky_relu(features, 0.2, inplace=not features.requires_grad)
+
+
 def layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
     return _activated(CellConv(inputs, outputs, kernel, stride=stride))
 
@@ -73,7 +80,7 @@ def _dense(inputs: int, outputs: int) -> list[nn.Module]:
 
 def _activated(linear: nn.Linear | CellConv) -> list[nn.Module]:
     nn.init.kaiming_normal_(linear.weight, 1.0)
-    return [linear, nn.LeakyReLU(0.2)]
+    return [linear, _Leaky()]
 
 
 class Encoder(nn.Module):
@@ -140,7 +147,7 @@ class Decoder(nn.Module):
         cover = cover.contiguous().sigmoid()
         backdrop = self.backdrop(content)[:, None]
         if path is None:
-            return torch.addcmul(backdrop, colour - backdrop, torch.cat([cover] * 3, -1))
+            return (colour - backdrop).mul_(torch.cat([cover] * 3, -1)).add_(backdrop)
         colour, cover = moved(torch.cat([colour * torch.cat([cover] * 3, -1), cover], -1), path).split(
             RGB, -1
         )
