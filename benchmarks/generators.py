@@ -18,7 +18,7 @@ from mutoscope.generator.saving import save_clips
 from mutoscope.metrics.nearest import nearest_clips, thumbnails
 from mutoscope.report.footage import gather
 from mutoscope.report.generator import Yardstick
-from mutoscope.report.table import describe
+from mutoscope.report.summary import describe
 from mutoscope.training.devices import Compute
 from mutoscope.training.run import Run
 from mutoscope.video.clips import Clips
@@ -50,7 +50,7 @@ def main(
     report_speeds(models[first], models.get("mocogan"))
 
     real = gather(Run(runs[first]), [])
-    yardstick = Yardstick(real, ScoringConfig(device=device))
+    yardstick = Yardstick(real, ScoringConfig(count=1024, device=device))
     for name, model in models.items():
         print(f"\n## {name}, {Run(runs[name]).read_checkpoint().step:,} steps\n")
         print(describe(yardstick.measure(model)), end="\n\n")

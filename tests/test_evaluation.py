@@ -12,7 +12,7 @@ import mutoscope
 from mutoscope import MutoscopeError, ScoringConfig
 from mutoscope.cli import main
 from mutoscope.metrics.extractors import I3D, load_extractor
-from mutoscope.report import fvd, table
+from mutoscope.report import fvd, summary
 from tests import shapes
 
 CPU = torch.device("cpu")
@@ -56,8 +56,8 @@ def test_a_trained_generator_scores_between_the_floor_and_the_controls(scores):
 
 
 def test_nothing_is_called_fvd_without_the_i3d_file(scores):
-    assert "fvd" not in json.dumps(scores).lower() + table.describe(scores).lower()
-    assert "±" in table.describe(scores) and scores["extractor"] in table.describe(scores)
+    assert "fvd" not in json.dumps(scores).lower() + summary.describe(scores).lower()
+    assert "±" in summary.describe(scores) and scores["extractor"] in summary.describe(scores)
 
 
 def test_other_videos_are_the_reference_and_are_unseen(generator_run, tiny, tmp_path, capsys):
@@ -92,7 +92,7 @@ def test_footage_that_has_moved_is_asked_for_and_recognised(labelled, tiny, tmp_
     scores = mutoscope.evaluate(tmp_path / "run", tmp_path / "after", scoring)
     assert "nearest_distance" in scores["generated"] and "pretext_accuracy" not in scores["unseen"]
     scores = mutoscope.evaluate(tmp_path / "run", tmp_path / "after" / "slide" / "0-0.mp4", scoring)
-    assert "no clip could be looked up" in table.describe(scores)
+    assert "no clip could be looked up" in summary.describe(scores)
 
 
 def test_an_image_transformer_can_be_the_extractor_but_a_language_model_cannot(tmp_path):
@@ -123,7 +123,7 @@ def test_fvd_comes_from_the_users_i3d_file(generator_run, tiny, tmp_path, monkey
     torch.jit.script(LikeI3D()).save(tmp_path / "i3d.pt")
     scores = mutoscope.evaluate(generator_run, scoring=ScoringConfig(8, 1, tiny, tmp_path / "i3d.pt"))
     assert scores["generated"]["fvd"]["mean"] > 0 and scores["real"]["fvd"] > 0
-    assert "FVD is from i3d.pt, SHA-256" in table.describe(scores)
+    assert "FVD is from i3d.pt, SHA-256" in summary.describe(scores)
     (tmp_path / "notes.pt").write_text("no weights")
     with pytest.raises(MutoscopeError, match="not a TorchScript file"):
         I3D(tmp_path / "notes.pt", CPU)

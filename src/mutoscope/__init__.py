@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from mutoscope.errors import MutoscopeError as MutoscopeError
     from mutoscope.generator.config import GeneratorConfig as GeneratorConfig
     from mutoscope.generator.config import SamplingConfig as SamplingConfig
-    from mutoscope.generator.config import ScoringConfig as ScoringConfig
     from mutoscope.generator.model import GeneratorModel as GeneratorModel
     from mutoscope.playable.config import PlayableConfig as PlayableConfig
     from mutoscope.playable.model import PlayableModel as PlayableModel
     from mutoscope.playable.session import Session as Session
-    from mutoscope.report.generator import evaluate as evaluate
+    from mutoscope.report.config import ScoringConfig as ScoringConfig
+    from mutoscope.report.evaluation import evaluate as evaluate
     from mutoscope.training.config import TrainingConfig as TrainingConfig
     from mutoscope.video.atari import record as record
     from mutoscope.video.config import FootageConfig as FootageConfig
@@ -33,10 +33,10 @@ _HOMES = {
     "PlayableModel": "playable.model",
     "RecordConfig": "video.config",
     "SamplingConfig": "generator.config",
-    "ScoringConfig": "generator.config",
+    "ScoringConfig": "report.config",
     "Session": "playable.session",
     "TrainingConfig": "training.config",
-    "evaluate": "report.generator",
+    "evaluate": "report.evaluation",
     "load": "api",
     "read_video": "video.reading",
     "record": "video.atari",

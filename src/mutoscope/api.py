@@ -19,9 +19,13 @@ from mutoscope.generator.model import GeneratorModel
 from mutoscope.generator.network import GeneratorNetwork
 from mutoscope.generator.published.learner import PublishedLearner
 from mutoscope.generator.published.network import PublishedNetwork
+from mutoscope.playable.caddy.learner import CaddyLearner
+from mutoscope.playable.caddy.network import CaddyNetwork
+from mutoscope.playable.caddy.presets import SHORTEST
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.playable.fast.learner import FastLearner
 from mutoscope.playable.fast.network import FastNetwork
+from mutoscope.playable.footage import load_playable_footage, split_at_pace
 from mutoscope.playable.model import PlayableModel
 from mutoscope.playable.network import PlayableNetwork
 from mutoscope.training.config import TrainingConfig
@@ -29,8 +33,6 @@ from mutoscope.training.devices import choose_compute
 from mutoscope.training.learner import Learner
 from mutoscope.training.loop import Trainer
 from mutoscope.training.run import Run, Settings
-from mutoscope.video.cache import load_footage
-from mutoscope.video.clips import split
 from mutoscope.video.config import FootageConfig
 from mutoscope.video.finding import StrPath
 
@@ -41,11 +43,12 @@ class Recipe(NamedTuple):
     # From the configuration and the picture size, and for a generator the number of classes.
     network: Callable[..., PlayableNetwork | GeneratorNetwork]
     learner: Callable[..., Learner]  # from the network, the training clips and the device
-    clip_length: int  # the longest that training asks for
+    clip_length: int  # the shortest video that it can learn from
 
 
 MODELS = {
     "playable fast": Recipe(FastNetwork, FastLearner, FastLearner.clip_length),
+    "playable caddy": Recipe(CaddyNetwork, CaddyLearner, SHORTEST),
     "generator fast": Recipe(FastGenerator, FastGeneratorLearner, CLIP_FRAMES),
     "generator arrowgan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
     "generator mocogan": Recipe(PublishedNetwork, PublishedLearner, CLIP_FRAMES),
@@ -115,8 +118,8 @@ def train(videos: Videos, out: StrPath, model: Any = None, footage: Any = None, 
         decoded, classes = load_training_footage(paths, model, footage)
         clips, validation = split_by_class(decoded, model, classes)
     else:
-        decoded, classes = load_footage(paths, footage), []
-        clips, validation = split(decoded, recipe.clip_length)
+        decoded, classes = load_playable_footage(paths, model, footage), []
+        clips, validation = split_at_pace(decoded, model, recipe.clip_length)
 
     settings = Settings(
         family=family,

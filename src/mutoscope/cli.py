@@ -15,9 +15,10 @@ from typing import Literal
 
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.flags import parse
-from mutoscope.generator.config import GeneratorConfig, SamplingConfig, ScoringConfig
+from mutoscope.generator.config import GeneratorConfig, SamplingConfig
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.player.config import PlayerConfig
+from mutoscope.report.config import ScoringConfig
 from mutoscope.training.config import TrainingConfig
 from mutoscope.video.config import FootageConfig, RecordConfig
 
@@ -125,17 +126,19 @@ def generate(
 def evaluate(
     run: Path, videos: tuple[Path, ...] = (), /, *, scoring: ScoringConfig, json: bool = False
 ) -> None:
-    """Score a generator's clips against real ones.
+    """Score a model against real footage, and write a report with moving pictures.
 
     Args:
         run: The folder that training made.
-        videos: The real clips. By default, those that the run was trained on.
+        videos: The real footage. By default, the run's own: for play, its test or held-out part.
         json: Print the figures as JSON.
     """
-    from mutoscope.report import generator, table
+    from mutoscope.report import evaluation, summary
 
-    scores = generator.evaluate(run, videos, scoring)
-    print(json_format.dumps(scores, indent=1) if json else table.describe(scores))
+    scores = evaluation.evaluate(run, videos, scoring)
+    print(json_format.dumps(scores, indent=1) if json else summary.describe(scores))
+    if scores["report"] and not json:
+        print(f"\nThe report, with pictures and how to read each figure: {scores['report']}")
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -9,8 +9,9 @@ from mutoscope.playable.config import PlayableConfig
 from mutoscope.playable.findings import describe
 from mutoscope.training.config import TrainingConfig
 from mutoscope.training.run import Run
-from mutoscope.video.atari import POSITIONS_FILE, record
+from mutoscope.video.atari import record
 from mutoscope.video.config import RecordConfig
+from mutoscope.video.positions import POSITIONS_FILE
 
 RECORDING = RecordConfig()
 

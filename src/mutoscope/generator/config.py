@@ -1,8 +1,7 @@
-"""Settings of generators: which one learns, what it draws, and how it is scored."""
+"""Settings of generators: which one learns, and what it draws."""
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, get_args
 
 from mutoscope.errors import require
@@ -91,24 +90,3 @@ class SamplingConfig:
         require(min(self.seed, self.towards or 0) >= 0, "seeds must be at least 0")
         require(self.vary in ("both", "motion", "content"), "--vary must be both, motion or content")
         require(self.towards is None or self.count >= 2, "--towards needs a --count of 2 or more")
-
-
-@dataclass(frozen=True)
-class ScoringConfig:
-    """How a generator is scored."""
-
-    count: int = 1024
-    """Clips on each side of a comparison. Distances compare only at the same count."""
-    seeds: int = 3
-    """How many samples to draw. Each figure is their mean, with its standard deviation."""
-    extractor: str = "microsoft/resnet-18"
-    """A Hugging Face image or video model, by name or as a folder."""
-    i3d: Path | None = None
-    """StyleGAN-V's i3d_torchscript.pt, to add standard FVD. TorchScript is code: use a copy you trust."""
-    device: str = "auto"
-    """auto, cpu, cuda, cuda:N or mps."""
-
-    def __post_init__(self) -> None:
-        require(self.count >= 8, "--count must be at least 8")
-        require(self.seeds >= 1, "--seeds must be at least 1")
-        require(self.i3d is None or Path(self.i3d).is_file(), f"--i3d {self.i3d}: there is no such file")

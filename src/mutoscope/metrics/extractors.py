@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mutoscope.errors import MutoscopeError
+from mutoscope.metrics.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN
 from mutoscope.video.framing import Frames
 
-_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+_IMAGENET = {"image_mean": IMAGENET_MEAN, "image_std": IMAGENET_DEVIATION}
 _SHORT_SIDES = 64, 224  # an image network sees pictures at their own size, within these limits
 _STILLS = 3
 _CHANGE_GAIN = 2.0  # changes between frames are faint beside what an image network is used to
@@ -27,6 +28,7 @@ _I3D_SIDE = 224
 
 class Extractor(ABC):
     batch = 4
+    still_frames = 16  # in the clip that stands for one frame
 
     def __init__(self, name: str, device: torch.device) -> None:
         self.name, self._device = name, device
@@ -39,6 +41,10 @@ class Extractor(ABC):
             pixels = torch.from_numpy(np.stack(batch)).to(self._device)
             features.append(self._describe(pixels.movedim(-1, 2).float()).cpu())
         return torch.cat(features).numpy()
+
+    def stills(self, frames: Iterable[Frames]) -> NDArray[np.float32]:
+        """Features of single frames, each as a clip in which nothing moves."""
+        return self(frame[None].repeat(self.still_frames, 0) for frame in frames)
 
     @abstractmethod
     def _describe(self, clips: Tensor) -> Tensor:
@@ -73,22 +79,26 @@ class ImageExtractor(_HubExtractor):
     """An image network on a few frames, and on the changes between frames, three in a row as its colours."""
 
     batch = 8
+    still_frames = 1
 
     def _describe(self, clips: Tensor) -> Tensor:
+        if clips.shape[1] == 1:
+            return self._each_picture((clips - self._mean) / self._deviation)[:, 0]
         times = torch.linspace(0, clips.shape[1] - 1, _STILLS).long()
         stills = (clips[:, times] - self._mean) / self._deviation
         changes = clips.diff(dim=1).mean(2).unfold(1, 3, 3).movedim(-1, 2) * _CHANGE_GAIN / self._deviation
-        pictures = torch.cat([stills, changes], 1).flatten(0, 1)
+        features = self._each_picture(torch.cat([stills, changes], 1))
+        return torch.cat([features[:, :_STILLS].mean(1), features[:, _STILLS:].mean(1)], 1)
+
+    def _each_picture(self, clips: Tensor) -> Tensor:
         if self._side:  # a transformer's position embeddings fix its size
             size = [self._side] * 2
         else:
             short = min(clips.shape[-2:])
             size = [round(side * np.clip(short, *_SHORT_SIDES) / short) for side in clips.shape[-2:]]
-        pictures = F.interpolate(pictures, size, mode="bilinear", antialias=True)
-        features = self._pooled(pictures.contiguous(memory_format=torch.channels_last)).unflatten(
-            0, (len(clips), -1)
-        )
-        return torch.cat([features[:, :_STILLS].mean(1), features[:, _STILLS:].mean(1)], 1)
+        pictures = F.interpolate(clips.flatten(0, 1), size, mode="bilinear", antialias=True)
+        features = self._pooled(pictures.contiguous(memory_format=torch.channels_last))
+        return features.unflatten(0, clips.shape[:2])
 
 
 class VideoExtractor(_HubExtractor):

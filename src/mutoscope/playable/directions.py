@@ -25,7 +25,7 @@ _UNITS = np.array([vector / np.hypot(*vector) for vector in np.array(list(DIRECT
 
 
 def cluster_steps(steps: Vectors, actions: int) -> Vectors:
-    """The k-means centres of `steps`: the stillest first, then by direction, then by speed."""
+    """The k-means centres of `steps`, in the order of actions."""
     rng = np.random.default_rng(0)
     # Repeats and jitter give every cluster a point, however little the footage has to offer.
     points = np.resize(steps, (max(len(steps), actions), 2)).astype(np.float64)
@@ -33,8 +33,13 @@ def cluster_steps(steps: Vectors, actions: int) -> Vectors:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of clusters that run empty
         tries = [kmeans2(points, actions, iter=15, minit="++", rng=rng) for _ in range(8)]
     centres, _ = min(tries, key=lambda found: np.square(points - found[0][found[1]]).sum())
-    speeds = np.linalg.norm(centres, axis=1)
-    return centres[np.lexsort((speeds, _headings(centres), np.arange(actions) != speeds.argmin()))]
+    return centres[numbering(centres)]
+
+
+def numbering(movements: Vectors) -> NDArray[np.intp]:
+    """The order of actions: the stillest first, then by direction, then by speed."""
+    speeds = np.linalg.norm(movements, axis=1)
+    return np.lexsort((speeds, _headings(movements), np.arange(len(speeds)) != speeds.argmin()))
 
 
 def straighten(centres: Vectors, shares: NDArray[np.floating]) -> Vectors:

@@ -12,18 +12,15 @@ _ARROWS = ("left", "right", "up", "down")
 
 
 def responses(model: PlayableModel) -> NDArray[np.bool_]:
-    """Whether the picture follows each action from each start (actions, starts), by the model's own eye."""
+    """Whether the picture follows each action from each start (actions, starts)."""
     network, movements = model.network, model.movements
-    typical = typical_speed(movements, model.shares)
-    outcomes = []
-    for action, movement in enumerate(movements):
-        drawn = network.replay(network.starts, torch.full((model.num_starts, _HELD_FRAMES), action))
-        seen = network.infer_actions(torch.cat([network.starts[:, -1:], drawn], 1))
-        travel = movements[seen.numpy()].sum(1)
-        distance = np.linalg.norm(travel, axis=1)
-        on_course = travel @ movement > 0.7 * distance * np.linalg.norm(movement)
-        outcomes.append(on_course if movement.any() else distance <= typical)
-    return np.array(outcomes)
+    held = (torch.full((model.num_starts, _HELD_FRAMES), action) for action in range(model.num_actions))
+    games = [torch.cat([network.starts, network.replay(network.starts, keys)], 1) for keys in held]
+    tracks = network.locate(torch.cat(games)).unflatten(0, (model.num_actions, -1)).numpy()
+    travel = tracks[:, :, -1] - tracks[:, :, network.context - 1]
+    distance, speeds = np.linalg.norm(travel, axis=2), np.linalg.norm(movements, axis=1, keepdims=True)
+    on_course = (travel * movements[:, None]).sum(2) > speeds * np.maximum(0.7 * distance, speeds)
+    return np.where(speeds > 0, on_course, distance <= typical_speed(movements, model.shares))
 
 
 def describe(model: PlayableModel) -> str:

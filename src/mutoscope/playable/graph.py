@@ -14,14 +14,14 @@ from mutoscope.playable.network import PlayableNetwork
 
 
 def export_step(network: PlayableNetwork) -> bytes:
-    """A graph from (action, noise, state0, state1, ...) to (frame, next0, next1, ...), for one session."""
-    state = [part.clone() for part in network.begin(network.starts[:1])]
+    """A graph from (blend, noise, state0, state1, ...) to (frame, next0, next1, ...), for one session."""
+    state = [part.clone(memory_format=torch.contiguous_format) for part in network.begin(network.starts[:1])]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
             network,
-            (torch.zeros(1, dtype=torch.int64), torch.zeros(1), *state),
-            input_names=["action", "noise", *(f"state{index}" for index in range(len(state)))],
+            (torch.zeros(1, len(network.shares)), torch.zeros(1), *state),
+            input_names=["blend", "noise", *(f"state{index}" for index in range(len(state)))],
             output_names=["frame", *(f"next{index}" for index in range(len(state)))],
             opset_version=18,
             verbose=False,

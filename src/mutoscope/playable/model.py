@@ -48,8 +48,8 @@ class PlayableModel:
         actions, previous = [np.zeros(0, np.int64)], [next(stream)]
         while chunk := list(islice(stream, _CHUNK_FRAMES)):
             clip = torch.from_numpy(np.stack(previous + chunk))
-            actions.append(self.network.infer_actions(clip[None])[0].numpy())
-            previous = chunk[-1:]
+            actions.append(self.network.infer_actions(clip[None])[0, -len(chunk) :].numpy())
+            previous = chunk[-self.network.context :]  # an observation may reach this far back
         return np.concatenate(actions)
 
     def start(self, frames: Frames | StrPath | None = None, seed: int = 0) -> Session:
@@ -60,10 +60,9 @@ class PlayableModel:
         """
         require(seed >= 0, "the seed must be at least 0")
         if frames is None:
-            context = list(self.network.starts[seed % self.num_starts].numpy())
+            clip = self.network.starts[seed % self.num_starts].numpy()
         else:
-            context = list(deque(self._fitted(frames), self.network.context))
-        clip = np.stack(context[:1] * (self.network.context - len(context)) + context)
+            clip = np.stack(deque(self._fitted(frames), self.network.context))
         state = [part.contiguous().numpy() for part in self.network.begin(torch.from_numpy(clip)[None])]
         return Session(self._graph, state, clip[-1].copy(), self.num_actions, seed)
 

@@ -1,8 +1,10 @@
 """What labelling, play and export ask of a playable model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.video.config import Size
@@ -23,26 +25,59 @@ class PlayableNetwork(nn.Module, ABC):
         shape = (START_CLIPS, context, size.height, size.width, 3)
         self.starts = nn.Buffer(torch.zeros(shape, dtype=torch.uint8))
 
+    @property
     @abstractmethod
-    def infer_actions(self, clips: Tensor) -> Tensor:
-        """The action between each pair of frames: (clips, time, ...) to (clips, time - 1)."""
+    def centroids(self) -> Tensor:
+        """Each action's usual direction, (actions, size)."""
+
+    @abstractmethod
+    def locate(self, clips: Tensor) -> Tensor:
+        """Where the model takes the agent to be, (clips, time, xy). NaN where it cannot tell."""
+
+    @abstractmethod
+    def infer_directions(self, clips: Tensor) -> Tensor:
+        """The continuous change between each pair of frames: (clips, time, ...) to (clips, time - 1, size)."""
+
+    @abstractmethod
+    def classify(self, directions: Tensor) -> Tensor:
+        """The action that each direction counts as."""
 
     @abstractmethod
     def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
-        """The state after the frames (clips, context, ...)."""
+        """The state after the frames (clips, time, ...), of which there are from 1 to `context`."""
 
     @abstractmethod
-    def forward(self, action: Tensor, noise: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, blend: Tensor, noise: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
         """One step of play: the next frames, followed by the next state.
 
-        `action` and `noise` are (clips,). The noise, uniform from 0 to 1, is the only source of chance.
+        `blend` (clips, actions) sums to 1, and is one-hot for a plain action. `noise` (clips,), uniform
+        from 0 to 1, is the only source of chance.
         """
 
-    def replay(self, clips: Tensor, actions: Tensor) -> Tensor:
-        """Draw what follows the frames (clips, context, ...) under `actions` (clips, steps)."""
-        state, frames = self.begin(clips), []
-        for action in actions.unbind(1):
-            frame, *rest = self(action, torch.rand(len(action), device=action.device), *state)
+    def infer_actions(self, clips: Tensor) -> Tensor:
+        return self.classify(self.infer_directions(clips))
+
+    def as_blend(self, actions: Tensor) -> Tensor:
+        return F.one_hot(actions, len(self.shares)).float()
+
+    def unroll(self, clips: Tensor, actions: Tensor) -> Iterator[Tensor]:
+        """Draw what follows `clips`, a step at a time, under actions (clips, steps) or their blends."""
+        state = self.begin(clips[:, -self.context :])
+        for blend in (actions if actions.is_floating_point() else self.as_blend(actions)).unbind(1):
+            frame, *rest = self(blend, torch.rand(len(blend), device=blend.device), *state)
             state = tuple(rest)
-            frames.append(frame)
-        return torch.stack(frames, 1)
+            yield frame
+
+    def replay(self, clips: Tensor, actions: Tensor) -> Tensor:
+        return torch.stack(list(self.unroll(clips, actions)), 1)
+
+
+def with_history(clips: Tensor, length: int) -> Tensor:
+    """Lengthen clips by repeating their first frame."""
+    return clips[:, torch.arange(clips.shape[1] - length, clips.shape[1]).clamp(min=0)]
+
+
+def centrality(positions: Tensor, bounds: Tensor, slack: float = 4.0) -> Tensor:
+    """From 1 in the middle of `bounds` (low and high, xy) to about 0 at an edge. Good starts have room."""
+    low, high = bounds
+    return 1 - ((2 * positions - low - high).abs() / (high - low + slack)).amax(-1)

@@ -1,6 +1,6 @@
 """One game in progress."""
 
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 import onnxruntime
@@ -8,6 +8,20 @@ from numpy.typing import NDArray
 
 from mutoscope.errors import require
 from mutoscope.video.framing import Frames
+
+
+def blend_of(num_actions: int, action: int, towards: int, blend: float) -> NDArray[np.float32]:
+    """A weight for each action. The largest is `action`'s up to halfway, that point included."""
+    for number in action, towards:
+        require(
+            isinstance(number, Integral) and 0 <= number < num_actions,
+            f"action {number} is out of range: use a whole number from 0 to {num_actions - 1}",
+        )
+    require(isinstance(blend, Real) and 0 <= blend <= 1, f"the blend must be from 0 to 1, not {blend}")
+    share = 0 if action == towards else blend - 1e-6 * (blend == 0.5)
+    weights = np.zeros(num_actions, np.float32)
+    weights[int(towards)], weights[int(action)] = share, 1 - share
+    return weights
 
 
 class Session:
@@ -27,13 +41,13 @@ class Session:
         self.frame = frame
         """The picture now. Until the first step, it is the last start frame."""
 
-    def step(self, action: int) -> Frames:
-        """Draw the next frame: uint8 (height, width, RGB), at the model's size."""
-        require(
-            isinstance(action, Integral) and 0 <= action < self._num_actions,
-            f"action {action} is out of range: use a whole number from 0 to {self._num_actions - 1}",
-        )
-        inputs = [np.array([action], np.int64), self._rng.random(1, np.float32), *self._state]
+    def step(self, action: int, towards: int | None = None, blend: float = 0.5) -> Frames:
+        """Draw the next frame: uint8 (height, width, RGB), at the model's size.
+
+        With `towards`, take an action in between: `blend`, from 0 to 1, of the way to that other one.
+        """
+        weights = blend_of(self._num_actions, action, action if towards is None else towards, blend)
+        inputs = [weights[None], self._rng.random(1, np.float32), *self._state]
         frames, *self._state = self._graph.run(None, dict(zip(self._input_names, inputs, strict=True)))
         self.frame = frames[0]
         return self.frame

@@ -11,9 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mutoscope.api import Videos, as_paths, load_generator
 from mutoscope.console import with_progress
-from mutoscope.generator.config import CLIP_FRAMES, SamplingConfig, ScoringConfig
+from mutoscope.generator.config import CLIP_FRAMES, SamplingConfig
 from mutoscope.generator.model import GeneratorModel
 from mutoscope.metrics.classifier import ClipClassifier
 from mutoscope.metrics.distributions import (
@@ -24,25 +23,18 @@ from mutoscope.metrics.distributions import (
 )
 from mutoscope.metrics.extractors import I3D, Extractor, load_extractor
 from mutoscope.metrics.nearest import Nearest, nearest_clips, thumbnails
-from mutoscope.report.footage import RealClips, gather
+from mutoscope.report.config import ScoringConfig
+from mutoscope.report.footage import RealClips
 from mutoscope.report.fvd import standard_fvd
 from mutoscope.report.unseen import pretext_accuracy, unseen_batches
 from mutoscope.training.devices import choose_compute
-from mutoscope.training.run import Run
 from mutoscope.video.clips import Clips
-from mutoscope.video.finding import StrPath
 from mutoscope.video.framing import Frames
 
 Figures = dict[str, float]
 
+_COUNT = 512
 _NEAREST_CLIPS = 512  # of each sample; the search covers every training window
-
-
-def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = None) -> dict[str, Any]:
-    """Score a generator against `videos`, or else against the clips that it was trained on."""
-    scoring = scoring or ScoringConfig()
-    model = load_generator(run, scoring.device)
-    return Yardstick(gather(Run(Path(run)), as_paths(videos)), scoring).measure(model)
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ class Yardstick:
     """The real side of an evaluation, which models trained on the same footage can share."""
 
     def __init__(self, real: RealClips, scoring: ScoringConfig) -> None:
-        self._real, self._scoring = real, scoring
+        self._real, self._scoring, self._count = real, scoring, scoring.count or _COUNT
         device = choose_compute(scoring.device).device
         self._i3d = I3D(Path(scoring.i3d), device) if scoring.i3d else None
         self._extractor: Extractor = load_extractor(scoring.extractor, device)
@@ -70,7 +62,7 @@ class Yardstick:
         self._classifier = ClipClassifier(features, labels, videos) if len(set(labels)) > 1 else None
 
     def measure(self, model: GeneratorModel) -> dict[str, Any]:
-        count, seeds = self._scoring.count, range(self._scoring.seeds)
+        count, seeds = self._count, range(self._scoring.seeds)
         by_seed: dict[str, list[float]] = defaultdict(list)
         for seed in seeds:
             sampling = SamplingConfig(count, seed=seed)
@@ -81,6 +73,7 @@ class Yardstick:
         if self._i3d:
             by_seed["fvd"], real["fvd"] = standard_fvd(self._i3d, model, self._real.reference, seeds)
         return {
+            "family": "generator",
             "model": model.network.config.model,
             "pretext": model.network.config.pretext,
             "extractor": self._extractor.name,
@@ -152,7 +145,7 @@ class Yardstick:
         figures: Figures = {}
         if self._classifier and (accuracy := self._classifier.accuracy_on_unseen) is not None:
             figures["class_accuracy"] = accuracy
-        unseen, count = self._real.unseen, min(self._scoring.count, _NEAREST_CLIPS)
+        unseen, count = self._real.unseen, min(self._count, _NEAREST_CLIPS)
         if not unseen:
             return figures
         if (accuracy := pretext_accuracy(model, unseen, count)) is not None:
@@ -163,7 +156,7 @@ class Yardstick:
         return figures | {"videos": sum(len(clips.spans) for clips in unseen)}
 
     def _draw(self, clips: Clips, seed: int) -> NDArray[np.int64]:
-        return clips.indices(self._scoring.count, CLIP_FRAMES, np.random.default_rng(seed))
+        return clips.indices(self._count, CLIP_FRAMES, np.random.default_rng(seed))
 
     def _sample_real(self, clips: Clips, windows: NDArray[np.int64], title: str) -> _Sample:
         return self._sample(

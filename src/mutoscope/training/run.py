@@ -50,6 +50,7 @@ class Run:
         self.checkpoint_file = folder / "checkpoint.safetensors"
         self.curves = folder / "curves"
         self.previews = folder / "previews"
+        self.report_file = folder / "report.html"
 
     def exists(self) -> bool:
         return self.settings_file.is_file()

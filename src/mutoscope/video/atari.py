@@ -12,11 +12,11 @@ from mutoscope.files import replacing, require_vacant
 from mutoscope.video.config import RecordConfig
 from mutoscope.video.finding import StrPath
 from mutoscope.video.framing import Frames
+from mutoscope.video.positions import POSITIONS_FILE
 from mutoscope.video.writing import write_video
 
 FRAME_SKIP = 3
 FPS = 60 // FRAME_SKIP
-POSITIONS_FILE = "positions.csv"
 
 Point = tuple[int, int]
 

@@ -35,8 +35,14 @@ class Clips:
         """Frame numbers (count, length) of random clips. Every window is equally likely."""
         windows = np.array([max(len(span) - length + 1, 0) for span in self.spans])
         chosen = rng.choice(len(windows), count, p=windows / windows.sum())
-        starts = np.array([self.spans[span].start for span in chosen]) + rng.integers(windows[chosen])
-        return starts[:, None] + np.arange(length)
+        starts, steps = np.array([(self.spans[span].start, self.spans[span].step) for span in chosen]).T
+        return starts[:, None] + steps[:, None] * (rng.integers(windows[chosen])[:, None] + np.arange(length))
+
+    def before(self, indices: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+        """The `count` frames that lead up to each of `indices`. A span's first stands in for earlier ones."""
+        spans = (next(span for span in self.spans if index in span) for index in indices.tolist())
+        starts, steps = np.array([(span.start, span.step) for span in spans]).T[..., None]
+        return np.maximum(indices[:, None] + steps * np.arange(-count, 0), starts)
 
     def sample(self, count: int, length: int, rng: np.random.Generator) -> Frames:
         return self.frames[self.indices(count, length, rng)]

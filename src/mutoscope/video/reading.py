@@ -59,6 +59,25 @@ def probe(path: Path) -> VideoInfo:
         return VideoInfo(Size(width, height), _rate(stream))
 
 
+def frame_numbers(path: Path, fps: float) -> tuple[list[int], int]:
+    """The number in the video of each frame that reading it at `fps` gives, and how many it has in all."""
+    if path.is_dir():
+        count = len(numbered_pictures(path))
+        return list(range(count)), count
+    numbers: dict[int, int] = {}  # by identity: a frame that reuses a freed one's replaces its entry
+
+    def counted(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        for number, frame in enumerate(frames):
+            numbers[id(frame)] = number
+            yield frame
+
+    with _opened(path) as stream:
+        shown = [
+            numbers[id(frame)] for frame in resample(counted(_decoded(stream, path)), _rate(stream), fps)
+        ]
+    return shown, max(numbers.values()) + 1
+
+
 def resample(frames: Iterable[av.VideoFrame], source_fps: float, fps: float) -> Iterator[av.VideoFrame]:
     """At each tick of `fps`, the frame that is on screen."""
     period = 1 / source_fps

@@ -1,4 +1,4 @@
-"""Writing frames as MP4, GIF and PNG files that any player opens."""
+"""Writing frames as MP4, GIF, WebP and PNG files that any player opens."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -11,6 +11,7 @@ from PIL import Image
 from mutoscope.video.framing import Frames, as_video_frame
 
 _BT601 = 6  # FFmpeg's tag for the matrix used below; untagged, players guess it from the size
+_MOST_LOSSLESS_BYTES = 12_000_000  # before compression
 
 
 def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, zoom: int = 1) -> None:
@@ -48,6 +49,14 @@ def write_gif(target: Path, frames: Frames, fps: float, zoom: int = 1) -> None:
     # A GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
     hundredths = np.diff(np.round(np.arange(len(frames) + 1) * 100 / fps)).clip(min=2)
     first.save(target, "GIF", save_all=True, append_images=rest, duration=(10 * hundredths).tolist(), loop=0)
+
+
+def write_webp(target: BinaryIO, frames: Frames, fps: float, pause: float = 0) -> None:
+    """A loop that rests for `pause` seconds on its last frame. It is lossless unless it is large."""
+    first, *rest = map(Image.fromarray, frames)
+    durations = [round(1000 / fps)] * len(rest) + [round(1000 * (1 / fps + pause))]
+    quality = {"lossless": True, "quality": 30} if frames.nbytes <= _MOST_LOSSLESS_BYTES else {"quality": 90}
+    first.save(target, "WEBP", save_all=True, append_images=rest, duration=durations, method=1, **quality)
 
 
 def write_picture(target: Path, frame: Frames) -> None:

@@ -15,6 +15,7 @@ from mutoscope.playable.fast.entrances import find_entrances, usual_wait
 from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, distances, moving_cells, typical_extent
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.predictor import CONTEXT
+from mutoscope.playable.network import centrality
 from mutoscope.video.clips import Clips
 
 # How much footage each survey looks at, so that it takes a moment at any picture size.
@@ -64,8 +65,7 @@ def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.
     others = moving & (gaps > 0)
 
     # The best starts show the agent moving, with room on all sides, and have much going on for long.
-    low, high = network.bounds.cpu()
-    central = 1 - ((2 * tracks[:, CONTEXT - 1] - low - high).abs() / (high - low + network.cell)).amax(1)
+    central = centrality(tracks[:, CONTEXT - 1], network.bounds.cpu(), network.cell)
     lively = others.flatten(2).any(2).cumprod(1).sum(1) / length
     shown = (moving & ~others)[:, : CONTEXT - 1].flatten(1).any(1) & smooth[:, :CONTEXT].all(1)
     best = (3 * shown + 2 * central + lively).argsort(descending=True, stable=True).numpy()
@@ -94,7 +94,7 @@ def _set_actions(network: FastNetwork, tracks: Tensor) -> Tensor:
     smooth = speeds <= limit.maximum(speeds.min())
     centres = cluster_steps(steps[smooth].numpy(), len(network.centres))
     network.centres.copy_(torch.from_numpy(centres))
-    actions = network.nearest_actions(steps[smooth].to(network.centres.device))
+    actions = network.classify(steps[smooth].to(network.centres.device))
     network.shares.copy_(actions.bincount(minlength=len(centres)) / len(actions))
     network.movements.copy_(torch.from_numpy(straighten(centres, network.shares.cpu().numpy())))
     network.bounds.copy_(tracks[:, 1:][smooth].quantile(torch.tensor([0.005, 0.995]), dim=0))

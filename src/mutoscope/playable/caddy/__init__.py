@@ -1,0 +1,1 @@
+"""CADDY, from Menapace et al., "Playable Video Generation" (CVPR 2021)."""
