@@ -1,11 +1,18 @@
+import shutil
 import threading
+from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+from safetensors.torch import save_file
 
 import mutoscope
 from mutoscope.player.server import PlayerServer
 from tests import scene, shapes
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -62,3 +69,48 @@ def server(model):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def vgg_layers():
+    """VGG19's layers, 4 channels wide."""
+    torch.manual_seed(0)
+    layers = []
+    for depth in 2, 2, 4, 4, 4:
+        for _ in range(depth):
+            layers += [torch.nn.Conv2d(4 if layers else 3, 4, 3, padding=1), torch.nn.ReLU()]
+            torch.nn.init.kaiming_normal_(layers[-2].weight)
+        layers.append(torch.nn.MaxPool2d(2))
+    return torch.nn.Sequential(*layers).requires_grad_(False)
+
+
+@pytest.fixture(scope="session")
+def vgg(vgg_layers, tmp_path_factory):
+    """Those layers as timm saves them."""
+    folder = tmp_path_factory.mktemp("vgg")
+    save_file(vgg_layers.state_dict(prefix="features."), folder / "model.safetensors")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def open_report(browser):
+    """Opens a report, which must show all its pictures without an error and without asking for anything."""
+
+    def opened(path):
+        page, requests, errors = browser.new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto(Path(path).as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [
+            Path(path).as_uri()
+        ] and not errors
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        return page
+
+    return opened

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import mutoscope
-from mutoscope import GeneratorConfig, TrainingConfig
+from mutoscope import GeneratorConfig, PlayableConfig, TrainingConfig
 from mutoscope.training.devices import Compute, choose_compute
 
 # Each of these copies a value to or from the host, which a recorded graph cannot do.
@@ -28,6 +28,7 @@ def test_float32_trains_too(footage, tmp_path, monkeypatch):
     ("model", "steps", "phases"),
     [
         (None, 4, 2),
+        (PlayableConfig("caddy", batch=2), 30, 4),
         (GeneratorConfig(width=0.25), 12, 4),
         (GeneratorConfig(width=0.25, pretext="shuffle"), 12, 4),
         (GeneratorConfig("arrowgan", "rotate-both", width=0.05), 2, 1),
@@ -51,7 +52,7 @@ def test_accelerated_steps_keep_their_shapes_and_stay_on_the_device(
             with Trace() as trace, torch.device("meta"):
                 trace.calls = []
                 logs = step(*inputs)
-            traces.setdefault(step.__name__, []).append(trace.calls)
+            traces.setdefault((step.__name__, inputs[0].shape), []).append(trace.calls)
             return logs
 
         return traced

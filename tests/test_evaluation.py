@@ -127,3 +127,24 @@ def test_fvd_comes_from_the_users_i3d_file(generator_run, tiny, tmp_path, monkey
     (tmp_path / "notes.pt").write_text("no weights")
     with pytest.raises(MutoscopeError, match="not a TorchScript file"):
         I3D(tmp_path / "notes.pt", CPU)
+
+
+def test_the_report_keeps_names_as_text(tiny, tmp_path, open_report):
+    names = ["<img src=x onerror=alert(1)>", "{{ 7 * 7 }} &amp; $x_$"]
+    shapes.write_footage(tmp_path / "videos", phases=[0])
+    for before, after in zip(shapes.CLASSES, names, strict=True):
+        (tmp_path / "videos" / before).rename(tmp_path / "videos" / after)
+    run, config = tmp_path / "<b>run", mutoscope.GeneratorConfig(width=0.1)
+    mutoscope.train(tmp_path / "videos", run, config, training=mutoscope.TrainingConfig(steps=1))
+    page = open_report(mutoscope.evaluate(run, scoring=ScoringConfig(8, 1, tiny))["report"])
+    assert page.get_by_role("heading").all_inner_texts() == [
+        *("<b>run", "Clips by class", "Clips", "Beside the nearest training clips", "Training curves")
+    ]
+    assert page.locator(".rows").first.locator("span").all_inner_texts() == names
+
+
+def test_figures_outlast_a_report_that_cannot_be_written(generator_run, tiny, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    scoring = ScoringConfig(8, 1, tiny, report=tmp_path / "file" / "report.html")
+    scores = mutoscope.evaluate(generator_run, scoring=scoring)
+    assert scores["report"] is None and scores["generated"] and "--report" in capsys.readouterr().err

@@ -1,12 +1,10 @@
 """The geometry and counting that the fast model stands on."""
 
 import numpy as np
-import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mutoscope.metrics.actions import delta_mse
 from mutoscope.nn.cells import to_cells, to_planes
 from mutoscope.playable.directions import cluster_steps, direction_names, steering, straighten
 from mutoscope.playable.fast.entrances import find_entrances
@@ -72,10 +70,3 @@ def test_an_entrance_must_come_from_nowhere_and_keep_moving():
     assert [(clip, step) for clip, step, _ in found] == [(0, 5), (1, 5), (2, 5)]
     assert found[0][2].nonzero().tolist() == [[2, 2], [3, 2], [4, 2]]
     assert not find_entrances(others, ~clear, tracked) and not find_entrances(others, clear, ~tracked)
-
-
-def test_delta_mse_matches_its_closed_forms():
-    steps = np.array([[-3.0], [-1], [1], [3]])
-    assert delta_mse(steps, np.arange(4)) == 0
-    assert delta_mse(steps, np.zeros(4, int)) == 1
-    assert delta_mse(steps, np.array([0, 0, 1, 1])) == pytest.approx(4 / 20)

@@ -72,6 +72,15 @@ def test_the_onnx_graph_draws_what_pytorch_draws(model, frames):
     assert np.abs(play(model.start(frames[:4])).astype(int) - expected.numpy()).mean() < 0.05
 
 
+def test_a_blend_of_two_actions_goes_between_them(model):
+    session = model.start(scene.draw(20, 20))
+    frames = [session.step(1, towards=3, blend=0.25) for _ in range(8)]
+    np.testing.assert_allclose(scene.find_square(frames[-1]), (20 - 12, 20 - 4), atol=1.5)
+    for flags, cause in ({"towards": 5}, "out of range"), ({"towards": 1, "blend": 2}, "from 0 to 1"):
+        with pytest.raises(MutoscopeError, match=cause):
+            session.step(0, **flags)
+
+
 @pytest.mark.parametrize("action", [-1, 5, 1.5, "left", None])
 def test_an_action_out_of_range_is_refused(model, action):
     with pytest.raises(MutoscopeError, match=r"out of range.*0 to 4"):

@@ -3,7 +3,6 @@
 It shares no weights, positions or actions with any model that it judges.
 """
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn

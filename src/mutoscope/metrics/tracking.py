@@ -59,7 +59,7 @@ def _contrast(first: Frames, second: Frames) -> Frames:
 
 
 def _background(frames: Frames) -> Frames:
-    """The median, but where things often linger, the colour there that is most like the steady surroundings."""
+    """The median. Where things linger, the colour seen there that is most like the steady surroundings."""
     median = np.median(frames, axis=0).astype(np.uint8)
     unsteady = (_contrast(frames, median) > _FAINTEST).mean(0) > 0.15
     nearest_steady = ndimage.distance_transform_edt(unsteady, return_distances=False, return_indices=True)

@@ -34,7 +34,7 @@ class Trunk(ABC):
 
 
 class VGG(Trunk):
-    """Of any depth. It gives the first layer of each block, as CADDY takes them, or the last, as LPIPS does."""
+    """Of any depth. It gives each block's first layer, as CADDY takes them, or its last, as LPIPS does."""
 
     def __init__(self, weights: dict[str, Tensor], last_layers: bool = False) -> None:
         super().__init__({name: tensor for name, tensor in weights.items() if name.startswith("features.")})

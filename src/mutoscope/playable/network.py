@@ -36,7 +36,7 @@ class PlayableNetwork(nn.Module, ABC):
 
     @abstractmethod
     def infer_directions(self, clips: Tensor) -> Tensor:
-        """The continuous change between each pair of frames: (clips, time, ...) to (clips, time - 1, size)."""
+        """The continuous change from frame to frame: (clips, time, ...) to (clips, time - 1, size)."""
 
     @abstractmethod
     def classify(self, directions: Tensor) -> Tensor:

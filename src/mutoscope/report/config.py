@@ -21,7 +21,7 @@ class ScoringConfig:
     lpips: Path | None = None
     """Play: LPIPS's weights/v0.1/vgg.pth, to make the perceptual distance LPIPS."""
     positions: Path | None = None
-    """Play: a CSV file with the columns video, frame, x and y. By default, positions.csv beside the videos."""
+    """Play: a CSV with the columns video, frame, x and y. By default, positions.csv beside the videos."""
     report: Path | None = None
     """The HTML file to write. By default, report.html in the run folder."""
     device: str = "auto"

@@ -23,7 +23,7 @@ Track = dict[int, tuple[float, float]]  # by frame number
 
 
 def read_tracks(file: Path, videos: list[Path], columns: tuple[str, str] = ("x", "y")) -> dict[Path, Track]:
-    """The tracks of those `videos` that the table names: by a path from its own folder, or by a path's end."""
+    """The tracks of the `videos` that the table names, by a path from its folder or by a path's end."""
     named: dict[str, Track] = defaultdict(dict)
     for where, (name, *cells) in _rows(file, ("video", "frame", *columns)):
         frame, x, y = (_number(cell, where) for cell in cells)
@@ -54,7 +54,7 @@ def read_tracks(file: Path, videos: list[Path], columns: tuple[str, str] = ("x",
 
 
 def in_view(track: Track, video: Path, view: View, file: Path) -> NDArray[np.float64]:
-    """(time, xy) at the model's rate and in its pixels. NaN where the agent is unknown or out of the picture."""
+    """(time, xy) at the model's rate and in its pixels. NaN where the agent is unknown or out of view."""
     (width, height), (shown, length) = probe(video).size, frame_numbers(video, view.fps)
     require(
         max(track) < length,

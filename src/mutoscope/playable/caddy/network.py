@@ -82,7 +82,7 @@ class CaddyNetwork(PlayableNetwork):
         return frame.permute(0, 2, 3, 1).to(torch.uint8), stacked, *memory
 
     def _command(self, blend: Tensor) -> Tensor:
-        """The supplement's section 6.4: the main action, and the way from its centroid to the blend of them."""
+        """The supplement's section 6.4: the main action, and the way from its centroid to the blend."""
         numbers = torch.arange(len(self.order), device=blend.device)
         action = (self.order[blend.argmax(-1)][..., None] == numbers).float()
         variability = self.actions.variability(action, blend @ self.centroids)
