@@ -28,7 +28,7 @@ def test_float32_trains_too(footage, tmp_path, monkeypatch):
     ("model", "steps", "phases"),
     [
         (None, 4, 2),
-        (PlayableConfig("caddy", batch=2), 30, 4),
+        (PlayableConfig("caddy", batch=2), 40, 4),
         (GeneratorConfig(width=0.25), 12, 4),
         (GeneratorConfig(width=0.25, pretext="shuffle"), 12, 4),
         (GeneratorConfig("arrowgan", "rotate-both", width=0.05), 2, 1),

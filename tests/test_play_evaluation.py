@@ -114,7 +114,7 @@ def test_training_footage_is_known_under_any_name(run, footage, tmp_path):
 
 
 def test_scarce_footage_without_an_agent_is_scored_as_far_as_it_can_be(tmp_path):
-    write_video(tmp_path / "one.mp4", scene.film(12, 1)[0], scene.FPS)
+    write_video(tmp_path / "one.mp4", scene.film(11, 1)[0], scene.FPS)
     mutoscope.train(tmp_path / "one.mp4", tmp_path / "run", training=TrainingConfig(steps=2))
     scores = mutoscope.evaluate(tmp_path / "run")
     assert describe(scores).startswith("The model was trained on this footage, so these figures flatter it.")

@@ -65,12 +65,12 @@ class Finder(nn.Module):
             truth = positions[chosen][:, :, None, None]  # (2, batch, 1, 1, xy)
             gaps = (_middles(*logits.shape[1:]) - truth).abs().amax(-1)
             strengths = strengths[..., None, None]
-            owns = (gaps <= 0.75) & (strengths >= _WHOLE)
-            present = owns.any(0)
+            voters = (gaps < 1.5) & (strengths >= _WHOLE)
+            present = (voters & (gaps <= 0.75)).any(0)
             judged = present | ~((gaps < 1.5) & (strengths > _FADED)).any(0)
             errors = F.binary_cross_entropy_with_logits(logits, present.float(), reduction="none")
-            misses = (centres - truth).abs().sum(-1) * owns
-            loss = ((errors * judged).sum() + 2 * misses.sum()) / _BATCH
+            misses = (centres - truth).abs().sum(-1) * voters
+            loss = ((errors * judged).sum() + misses.sum() / 2) / _BATCH
             optimizer.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(self.parameters(), 5.0)

@@ -33,12 +33,11 @@ def cluster_steps(steps: Vectors, actions: int) -> Vectors:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of clusters that run empty
         tries = [kmeans2(points, actions, iter=15, minit="++", rng=rng) for _ in range(8)]
     centres, _ = min(tries, key=lambda found: np.square(points - found[0][found[1]]).sum())
-    return centres[numbering(centres)]
+    return centres[numbering(centres, np.linalg.norm(centres, axis=1))]
 
 
-def numbering(movements: Vectors) -> NDArray[np.intp]:
+def numbering(movements: Vectors, speeds: NDArray[np.floating]) -> NDArray[np.intp]:
     """The order of actions: the stillest first, then by direction, then by speed."""
-    speeds = np.linalg.norm(movements, axis=1)
     return np.lexsort((speeds, _headings(movements), np.arange(len(speeds)) != speeds.argmin()))
 
 

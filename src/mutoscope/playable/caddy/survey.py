@@ -12,6 +12,7 @@ _PIXELS = 10_000_000  # of footage, so that a survey takes a moment
 _FRAMES = 192, 1200
 _CLIP_FRAMES = 16
 _LEAST_AGREEMENT = 0.3
+_RARE = 0.01  # of the steps
 
 
 @torch.no_grad()
@@ -25,17 +26,18 @@ def survey_play(network: CaddyNetwork, clips: Clips) -> None:
     actions = network.order[network.infer_actions(sample.to(network.order.device))].cpu().numpy()
 
     shares = np.bincount(actions.ravel(), minlength=len(network.order)) / actions.size
-    movements = np.zeros((len(shares), 2))
+    movements, speeds = np.zeros((len(shares), 2)), np.full(len(shares), np.inf)
     for action in np.unique(actions[followed := np.isfinite(steps).all(-1)]):
         own = steps[followed & (actions == action)]
-        mean = own.clip(*np.quantile(own, [0.1, 0.9], axis=0)).mean(0)
+        own = own.clip(*np.quantile(own, [0.1, 0.9], axis=0))
+        speeds[action] = np.linalg.norm(own, axis=1).mean()
         # Steps that go every way leave a small mean, which is no direction.
-        movements[action] = mean * (
-            np.linalg.norm(mean) > _LEAST_AGREEMENT * np.linalg.norm(own, axis=1).mean()
-        )
-    # An action that never occurs has no movement, and must not pass for the stillest.
-    used = np.flatnonzero(shares)
-    order = np.concatenate([used[numbering(movements[used])], np.flatnonzero(shares == 0)])
+        movements[action] = own.mean(0) * (np.linalg.norm(own.mean(0)) > _LEAST_AGREEMENT * speeds[action])
+    # An action that hardly occurs must not pass for the stillest.
+    order = np.argsort(-shares, kind="stable")
+    common = order[: (shares > _RARE).sum()]
+    common[:] = common[numbering(movements[common], speeds[common])]
+    movements[shares <= _RARE] = 0
     network.order.copy_(torch.from_numpy(order))
     network.shares.copy_(torch.from_numpy(shares[order]))
     network.movements.copy_(torch.from_numpy(straighten(movements[order], shares[order])))
