@@ -63,7 +63,11 @@ def test_each_phase_trains_all_that_it_should(vgg, progress, idle):
     assert {name for name, weight in weights if weight.grad is None or not weight.grad.any()} == idle
     assert ("dynamics" in logs) == (progress == 0)
     parts = logs["pixel"] + logs["perceptual"] + 0.2 * logs["feature"] + logs.get("dynamics", 0)
-    parts += 1e-4 * logs["direction_prior"] + 1e-5 * logs["action_state"] - 0.15 * logs["mutual_information"]
+    parts += (
+        1e-4 * logs["direction_prior"]
+        + 1e-5 * logs["action_state"]
+        - 0.15 * logs["mutual_information"] * (progress > 0.5)
+    )
     torch.testing.assert_close(logs["loss"], parts)
 
 

@@ -26,7 +26,7 @@ def read(folder, content, names=("videos/Été 1.mp4",)):
         CLEAN.replace(",", "\t"),
         "Where the player was\n\n" + CLEAN.replace("video,frame,x,y", " Video , FRAME ,X,Y"),
         CLEAN.replace(",,", ",NA,#N/A").replace(",2,", ",2.0,"),
-        CLEAN.replace("Été 1.mp4", "videos\\E\u0301te\u0301 1"),
+        CLEAN.replace("Été 1.mp4", "videos\\E\u0301te\u0301\xa01"),
         'y,note,x,frame,video\n21,,12,2,Été 1.mp4\n20,"a, b",10.5,0,Été 1.mp4\n',
     ],
 )

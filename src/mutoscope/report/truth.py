@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mutoscope.console import console
 from mutoscope.errors import require
 from mutoscope.metrics.finder import Finder
 from mutoscope.metrics.tracking import Positions, follow_agent
@@ -87,7 +88,9 @@ def _tabled(real: RealPlay, numbers: NDArray[np.int64], table: Path | None) -> t
     positions, wanted = np.full((len(footage.frames), 2), np.nan), np.zeros(len(footage.frames), bool)
     wanted[numbers] = True
     for file in filter(Path.is_file, by_file):
-        for path, track in read_tracks(file, by_file[file]).items():
+        if not (tracks := read_tracks(file, by_file[file])) and not table:
+            console.print(f"Passing over {file}: it has no position in any video beside it.")
+        for path, track in tracks.items():
             if wanted[spans[path]].any():
                 positions[spans[path]] = in_view(track, path, footage.view, file)
                 used.add(file)

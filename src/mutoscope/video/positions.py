@@ -31,7 +31,7 @@ def read_tracks(file: Path, videos: list[Path], columns: tuple[str, str] = ("x",
         require(
             frame >= 0 and frame.is_integer(), f"{where}: the frame must be a whole number, not {cells[0]!r}"
         )
-        if not math.isnan(x + y):
+        if math.isfinite(x + y):
             known = named[name].setdefault(int(frame), (x, y))
             require(known == (x, y), f"{where}: frame {frame:.0f} of {name} already has another position")
 
@@ -109,6 +109,6 @@ def _number(cell: str, where: str) -> float:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    """Spreadsheets drop the zeros of numbered folders, and systems differ in slashes, case and accents."""
-    parts = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
+    """Spreadsheets drop the zeros of numbered folders, and systems differ in slashes, spaces and accents."""
+    parts = unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").split("/")
     return tuple(str(int(part)) if part.isdecimal() else part for part in parts if part not in ("", "."))

@@ -53,6 +53,7 @@ class CaddyLearner(Learner):
             capturable=compute.is_cuda,
         )
         self.optimizer = Resumable(adam)
+        self._informing = torch.zeros((), device=compute.device)  # 1 once the mutual information counts
         actions = self._config.num_actions
         self.joint = nn.Buffer(torch.full((actions, actions), actions**-2.0, device=compute.device))
         # A recorded step serves one phase and one length, and holds on to its memory.
@@ -75,6 +76,7 @@ class CaddyLearner(Learner):
             history = self._clips.frames[self._clips.before(batch.indices[:, 0], preset.stack - 1)]
             frames = torch.cat([torch.from_numpy(history).to(device), frames], 1)
         self._rate.fill_(preset.rate * (min((1 - progress) / preset.decay, 1) if preset.decay else 1))
+        self._informing.fill_(progress >= preset.information_delay)
         step = self._step_for(progress < preset.pretraining, frames.shape[1])
         return step(frames, torch.full((), self.temperature(progress), device=device))
 
@@ -112,7 +114,8 @@ class CaddyLearner(Learner):
             joint = joint.lerp(self.joint.clone(), self._preset.smoothing)
             self.joint.copy_(joint.detach())
             terms["mutual_information"] = losses.mutual_information(joint)
-        loss = torch.stack([_WEIGHTS[name] * term for name, term in terms.items()]).sum()
+        weights = _WEIGHTS | {"mutual_information": _WEIGHTS["mutual_information"] * self._informing}
+        loss = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
         self.optimizer.minimize(loss)
         terms["action_entropy"] = losses.entropy(probabilities)
         terms["action_usage"] = losses.entropy(probabilities.mean((0, 1)))

@@ -15,10 +15,11 @@ class Preset:
     actions: int
     direction_size: int
     longest: int  # frames in a sequence, in the end
-    pretraining: float  # this and the next three are shares of the budget
+    pretraining: float  # this and the next four are shares of the budget
     annealing: float = 20_000 / PAPER_STEPS
     growth: float = 5_000 / PAPER_STEPS  # for each further frame
     decay: float = 0.0  # over which the learning rate falls to zero
+    information_delay: float = 0.0  # before the mutual information counts
     rate: float = 2e-4
     batch: int = 8
     features: int = 64  # channels of the encoder's output
@@ -46,10 +47,12 @@ _SMALL = Preset(
     actions=7,
     direction_size=2,
     longest=9,
-    pretraining=0.25,
+    pretraining=0.15,
     annealing=0.5,
     growth=0.3,
     decay=0.4,
+    # Any code of position satisfies it. Begun sooner, it fixes one that folds, so that left reads as right.
+    information_delay=0.5,
     rate=2e-3,
     batch=4,
     smoothing=0.0,
