@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import tyro
@@ -14,7 +15,8 @@ from mutoscope.video.writing import write_video
 
 SIZE, SIDE, MARGIN = 32, 6, 7
 STEPS = {"still": (0, 0), "left": (-2, 0), "right": (2, 0)}
-VARIANTS = ("whole", "gumbel", "variability", "mutual_information")
+
+Variant = Literal["whole", "gumbel", "variability", "mutual_information"]
 
 _FIGURES = "{delta_mse:.3f} | {obeys:.1%} | {alive_at_600:.1%} | {delta_psnr:.1f}"
 
@@ -49,7 +51,7 @@ def write_footage(folder: Path) -> Path:
 def main(
     steps: int = 1500,
     seeds: tuple[int, ...] = (0, 1, 2),
-    variants: tuple[str, ...] = VARIANTS,
+    variants: tuple[Variant, ...] = ("whole",),
     folder: Path = Path("runs/benchmark"),
 ) -> None:
     """Print a table. A variant is the whole method, or the part to switch off. Runs are used again."""
@@ -58,9 +60,7 @@ def main(
         write_footage(footage)
     print("| | Δ-MSE | obeys | alive at 600 | ΔPSNR |\n|---|---|---|---|---|")
     for variant in variants:
-        config = mutoscope.PlayableConfig(
-            "caddy", len(STEPS), **{} if variant == "whole" else {variant: False}
-        )
+        config = mutoscope.PlayableConfig("caddy", **{} if variant == "whole" else {variant: False})
         for seed in seeds:
             run = folder / f"square-{steps}steps-{variant}-seed{seed}"
             training = mutoscope.TrainingConfig(steps=steps, seed=seed, resume=True)
