@@ -45,9 +45,10 @@ def record(game: str, /, out: Path, recording: RecordConfig) -> None:
         out: A new or empty folder.
     """
     from mutoscope.video import atari
+    from mutoscope.video.positions import POSITIONS_FILE
 
     videos = atari.record(game, out, recording)
-    positions = "with" if (out / atari.POSITIONS_FILE).exists() else "but this game has no"
+    positions = "with" if (out / POSITIONS_FILE).exists() else "but this game has no"
     print(f"Recorded {len(videos)} video{'s' * (len(videos) > 1)} in {out}, {positions} true positions.")
     _suggest("train", "playable", out, "--out", Path("runs", game))
 

@@ -73,7 +73,7 @@ def _things(frame: Frames, background: Frames) -> _Things:
     labels, _ = ndimage.label(contrast > _FAINTEST, np.ones((3, 3)))
     rows, columns = np.nonzero(labels)
     owners, weights = labels[rows, columns] - 1, contrast[rows, columns].astype(np.float64)
-    masses = np.bincount(owners, weights)
+    masses = np.bincount(owners, weights).astype(np.float64)
     values = [columns + 0.5, rows + 0.5, (columns + 0.5) ** 2, (rows + 0.5) ** 2, *frame[rows, columns].T]
     means = np.stack([np.bincount(owners, weights * value) / masses for value in values], 1)
     largest = np.argsort(-masses, kind="stable")[:_MOST_THINGS]

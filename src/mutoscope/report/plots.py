@@ -58,7 +58,7 @@ def direction_space(
         reading += " These are the space's two principal axes."
     figure = Figure((7.5, 4.2), layout="constrained")
     panel = _plain(figure.subplots())
-    panel.scatter(*directions.T, c=_COLOURS(labels), s=9, alpha=0.4, linewidths=0)
+    panel.scatter(directions[:, 0], directions[:, 1], c=_COLOURS(labels), s=9, alpha=0.4, linewidths=0)
     for action, (x, y) in enumerate(centroids):
         panel.scatter(x, y, 130, color=_COLOURS(action), marker="X", edgecolors="black", label=names[action])
     panel.set_aspect("auto" if flat else "equal", "datalim")
@@ -73,9 +73,11 @@ def displacements(steps: Points, labels: NDArray[np.int64], names: list[str]) ->
     spread = steps + np.random.default_rng(0).normal(
         0, reach / 60, steps.shape
     )  # equal steps would be one dot
+    x, y = spread.T
     for action, panel in enumerate(panels):
-        panel.scatter(*spread.T, s=5, color="0.85", linewidths=0)
-        panel.scatter(*spread[labels == action].T, s=7, color=_COLOURS(action), alpha=0.5, linewidths=0)
+        own = labels == action
+        panel.scatter(x, y, s=5, color="0.85", linewidths=0)
+        panel.scatter(x[own], y[own], s=7, color=_COLOURS(action), alpha=0.5, linewidths=0)
         panel.set(xlim=(-reach, reach), ylim=(reach, -reach))
         panel.set_title(names[action], fontsize=10)
     reading = (

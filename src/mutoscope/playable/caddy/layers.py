@@ -126,7 +126,8 @@ class Dynamics(nn.Module):
             tiled = commands[:, :, None, None].to(x.dtype).expand(-1, -1, *x.shape[-2:], -1)
             return torch.cat([x.movedim(2, -1), tiled], -1).movedim(-1, 2)
 
-        x, kept = features, []
+        x = features
+        kept: Memory = []
         for number, (lstm, layer) in enumerate(zip(self.recurrent, self.plain, strict=True)):
             x, own = lstm(told(x), *memory[2 * number : 2 * number + 2])
             x, kept = each_frame(layer, told(x)), kept + own
