@@ -11,7 +11,7 @@ class ScoringConfig:
     """How a model is scored."""
 
     count: int | None = None
-    """Clips on each side of a comparison: 512 for a generator, 128 for play. Distances depend on it."""
+    """Clips on each side of a comparison: 256 for a generator, 128 for play. Distances depend on it."""
     seeds: int = 3
     """A generator: how many samples to draw. Each figure is their mean, with its standard deviation."""
     extractor: str = "microsoft/resnet-18"

@@ -33,7 +33,7 @@ from mutoscope.video.framing import Frames
 
 Figures = dict[str, float]
 
-_COUNT = 512
+_COUNT = 256
 _NEAREST_CLIPS = 512  # of each sample; the search covers every training window
 
 
