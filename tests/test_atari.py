@@ -4,9 +4,9 @@ import csv
 
 import numpy as np
 import pytest
+from benchmarks.detectors import OPEN_FIELD, SIZE, find_ball, find_paddle
 
 from benchmarks import measures
-from benchmarks.detectors import OPEN_FIELD, SIZE, find_ball, find_paddle
 from mutoscope import RecordConfig, read_video, record
 from mutoscope.video.atari import AGENTS
 from mutoscope.video.framing import fit
