@@ -4,12 +4,14 @@ import csv
 
 import numpy as np
 import pytest
-from benchmarks.detectors import OPEN_FIELD, SIZE, find_ball, find_paddle
 
-from benchmarks import measures
-from mutoscope import RecordConfig, read_video, record
+from benchmarks import ball
+from mutoscope import FootageConfig, RecordConfig, read_video, record
+from mutoscope.report.control import Game
+from mutoscope.report.footage import RealPlay
+from mutoscope.report.truth import establish
 from mutoscope.video.atari import AGENTS
-from mutoscope.video.framing import fit
+from mutoscope.video.cache import load_footage
 from mutoscope.video.reading import probe
 
 
@@ -21,18 +23,14 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def episodes(folder):
-    return measures.read_episodes(folder)
+def truth(folder):
+    footage = load_footage([folder], FootageConfig(size=ball.SIZE))
+    return establish(RealPlay(footage, list(footage.videos.values()), "given videos", 0, True), None)
 
 
-@pytest.fixture(scope="module")
-def pictures(episodes):
-    return [list(fit(episode.frames, SIZE)) for episode in episodes]
-
-
-def test_episodes_are_whole_screens_with_a_position_for_each_frame(folder, episodes):
+def test_episodes_are_whole_screens_with_a_position_for_each_frame(folder, truth):
     assert probe(folder / "episode-001.mp4") == ((160, 210), 20)
-    assert [(len(episode.frames), len(episode.paddle)) for episode in episodes] == [(200, 200)] * 2
+    assert truth.clips.spans == [range(200), range(200, 400)] and np.isfinite(truth.positions).all()
 
 
 def test_a_seed_records_the_same_play(folder, tmp_path):
@@ -55,30 +53,23 @@ def test_true_positions_lie_on_the_agent(game, tmp_path):
     assert np.mean(hits) > 0.6  # an agent can blink, or rest where it becomes background
 
 
-def test_the_detectors_agree_with_the_consoles_memory(episodes, pictures):
-    for picture, paddle, ball in zip(pictures[0], episodes[0].paddle, episodes[0].ball, strict=True):
-        assert find_paddle(picture) == pytest.approx(paddle, abs=3)
-        if ball[1] in OPEN_FIELD and 9 < ball[0] < 151:
-            assert find_ball(picture) == pytest.approx(ball, abs=2.5)
+def test_the_detectors_agree_with_the_consoles_memory(folder, truth):
+    assert (np.linalg.norm(truth.found - truth.positions, axis=1) < 1.5).mean() > 0.95
+    for picture, (x, y) in zip(truth.clips.frames[:200], ball.read_balls(folder, truth)[:200], strict=True):
+        if 98 <= y <= 184 and 9 < x < 151:
+            assert ball.find_ball(picture) == pytest.approx((x, y), abs=2.5)
 
 
-def test_a_doubled_or_faded_paddle_is_not_whole(episodes, pictures):
-    left, right = pictures[0][episodes[0].paddle.argmin()], pictures[0][episodes[0].paddle.argmax()]
-    assert find_paddle(np.maximum(left, right)) is None
-    assert find_paddle(left // 2) is None
+def test_a_doubled_or_faded_paddle_is_not_whole(truth):
+    left, right = truth.clips.frames[truth.positions[:, 0].argsort()[[80, -80]]]
+    faded = (0.3 * left + 0.7 * np.minimum(left, right)).astype(np.uint8)
+    assert np.isnan(truth.finder.locate(np.stack([np.maximum(left, right), faded]))).all()
 
 
-def test_real_play_passes_the_measures_and_a_frozen_picture_fails(episodes, pictures):
-    def real(start, actions):
-        return pictures[start.episode][start.frame + 1 :][: len(actions)]
-
-    def frozen(start, actions):
-        return [pictures[start.episode][start.frame]] * len(actions)
-
-    actions = [np.zeros(199, int)] * 2
-    assert measures.ball_at_16(real, episodes, actions) > 0.95
-    assert measures.ball_at_16(frozen, episodes, actions) < 0.1
-    assert measures.obeys(frozen, episodes, 0, 1, 2) == pytest.approx(1 / 3, abs=0.02)
-    stopped = [[pictures[0][50]] * 100]
-    assert measures.paddle_alive(pictures) > 0.98 and measures.paddle_alive(stopped) == 0
-    assert measures.ball_flying(pictures) > 0.7 and measures.ball_flying(stopped) == 0
+def test_real_play_passes_the_balls_measures_and_a_frozen_picture_fails(folder, truth):
+    frames, balls = truth.clips.frames, ball.read_balls(folder, truth)
+    real = Game(lambda starts, *_: frames[starts[:, None] + 16], 1, {}, np.zeros(400, int))
+    frozen = real._replace(play=lambda starts, *_: frames[starts[:, None]])
+    assert ball.ball_at_16(real, truth, balls) > 0.95 and ball.ball_at_16(frozen, truth, balls) < 0.1
+    assert ball.ball_flying([frames[:200], frames[200:]]) > 0.7
+    assert ball.ball_flying([frames[[50] * 100]]) == 0
