@@ -15,7 +15,7 @@ lint: install
 	$(BIN)/mypy
 
 benchmark: install
-	$(BIN)/python -m benchmarks.breakout
+	$(BIN)/python -m benchmarks.atari breakout --actions 3 --long
 
 install: .venv/installed
 

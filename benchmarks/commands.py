@@ -19,3 +19,12 @@ def train(family: str, footage: Path, run: Path, **flags: object) -> None:
     gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     cores = (usage.ru_utime + usage.ru_stime) / seconds
     print(f"The command took {seconds:.0f} s, {cores:.2f} cores and {gigabytes:.2f} GB.\n", flush=True)
+
+
+def trained(footage: Path, folder: Path, **flags: object) -> Path:
+    """A playable run in `folder`, named after its flags. It is trained unless it is there already."""
+    flags = {name: value for name, value in flags.items() if value is not None}
+    run = folder / "-".join(f"{name}={value}" for name, value in flags.items())
+    if not run.exists():
+        train("playable", footage, run, **flags)
+    return run

@@ -57,3 +57,31 @@ def with_ball(frames, seed):
     rows, columns = np.mgrid[:HEIGHT, :WIDTH]
     ball = ((columns - x) ** 2 + (rows - y) ** 2 < 36) & (frames[..., 0] < 200)
     return np.where(ball[..., None], np.uint8(255), frames)
+
+
+def landscape(length):
+    """Blue patches, `length` pixels long."""
+    patches = np.random.default_rng(1).integers(0, 200, (length // 8, WIDTH // 8, 1), np.uint8)
+    return (patches * np.array([0, 0, 1], np.uint8)).repeat(8, 0).repeat(8, 1)
+
+
+def scrolling(length, seed):
+    """The square alone, over a landscape that comes down by a pixel a frame."""
+    land, corners = landscape(2000)[200 * seed :], film(length, seed)[1]
+    frames = np.stack([land[length - time :][:HEIGHT] for time in range(length)])
+    for frame, (x, y) in zip(frames, corners, strict=True):
+        frame[y : y + SIDE, x : x + SIDE] = (240, 40, 40)
+    return frames
+
+
+def walker(length, seed):
+    """A tall figure on a wall of its video's own shade. Its legs swing while it goes left or right."""
+    rng = np.random.default_rng(seed)
+    frames, x = np.full((length, HEIGHT, WIDTH, 3), (0, 0, 50 * (seed % 4)), np.uint8), WIDTH // 2
+    for time, (frame, step) in enumerate(zip(frames, rng.integers(-1, 2, length).repeat(16), strict=False)):
+        x, last = np.clip(x + step, 12, WIDTH - 12), x
+        stride = round(5 * abs(np.sin(time * np.pi / 10))) * (x != last)
+        frame[12:26, x - 3 : x + 3, :2] = 250
+        for side in -1, 1:
+            frame[26:34, x - 1 + side * stride : x + 1 + side * stride, :2] = 250
+    return frames

@@ -27,7 +27,8 @@ def test_float32_trains_too(footage, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("model", "steps", "phases"),
     [
-        (None, 4, 2),
+        (None, 6, 3),
+        (PlayableConfig(discriminator="arrow"), 6, 3),
         (PlayableConfig("caddy", batch=2), 40, 4),
         (GeneratorConfig(width=0.25), 12, 4),
         (GeneratorConfig(width=0.25, pretext="shuffle"), 12, 4),
@@ -59,7 +60,10 @@ def test_accelerated_steps_keep_their_shapes_and_stay_on_the_device(
 
     monkeypatch.setattr(Compute, "accelerate", accelerate)
     mutoscope.train(
-        labelled if model else footage, tmp_path, model, training=TrainingConfig(steps=steps, device="cpu")
+        footage if not model or model == PlayableConfig(discriminator="arrow") else labelled,
+        tmp_path,
+        model,
+        training=TrainingConfig(steps=steps, device="cpu"),
     )
     assert len(traces) == phases
     for first, second, *_ in traces.values():

@@ -17,8 +17,8 @@ from mutoscope.video.writing import write_video
 from tests import scene
 
 
-def train(footage, out, **settings):
-    return mutoscope.train(footage, out, training=TrainingConfig(device="cpu", **settings))
+def train(footage, out, model=None, **settings):
+    return mutoscope.train(footage, out, model, training=TrainingConfig(device="cpu", **settings))
 
 
 def test_a_run_has_curves_and_a_preview(run):
@@ -29,11 +29,14 @@ def test_a_run_has_curves_and_a_preview(run):
     assert len(preview) > 20 and preview.std(0).max() > 50
 
 
-@pytest.mark.parametrize(("stop_at", "number"), [(0.2, signal.SIGINT), (0.7, signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("stop_at", "number", "judge"), [(0.2, signal.SIGINT, "none"), (0.7, signal.SIGTERM, "arrow")]
+)
 def test_an_interrupted_run_loads_and_resumes_to_the_same_weights(
-    footage, tmp_path, monkeypatch, stop_at, number
+    footage, tmp_path, monkeypatch, stop_at, number, judge
 ):
-    whole = train(footage, tmp_path / "whole", steps=10)
+    model = PlayableConfig(discriminator=judge)
+    whole = train(footage, tmp_path / "whole", model, steps=10)
     take_step = FastLearner.train_step
 
     def interrupted(self, batch, progress):
@@ -43,10 +46,10 @@ def test_an_interrupted_run_loads_and_resumes_to_the_same_weights(
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
         patch.setattr(FastLearner, "train_step", interrupted)
-        train(footage, tmp_path / "parts", steps=10)
+        train(footage, tmp_path / "parts", model, steps=10)
     assert mutoscope.load(tmp_path / "parts").shares.sum() == pytest.approx(1)
 
-    resumed = train(footage, tmp_path / "parts", resume=True)
+    resumed = train(footage, tmp_path / "parts", model, resume=True)
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
 
 
@@ -56,7 +59,7 @@ def test_resume_starts_continues_and_then_rests(footage, tmp_path):
         assert Run(tmp_path / "run").read_checkpoint().step == expected
 
 
-def test_a_larger_budget_reopens_a_search_that_was_cut_short(footage, tmp_path):
+def test_a_larger_budget_reopens_lessons_that_were_cut_short(footage, tmp_path):
     hasty = train(footage, tmp_path, steps=2).network.tracker.stem.weight
     assert not torch.equal(train(footage, tmp_path, steps=10, resume=True).network.tracker.stem.weight, hasty)
 

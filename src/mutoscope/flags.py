@@ -11,9 +11,13 @@ import tyro
 from tyro.constructors import ConstructorRegistry, PrimitiveConstructorSpec, PrimitiveTypeInfo
 
 from mutoscope.errors import MutoscopeError
-from mutoscope.video.config import Crop, Size
+from mutoscope.video.config import Crop, Point, Size
 
-_TUPLES = {Size | None: (Size, "WxH", "x"), Crop | None: (Crop, "X,Y,W,H", ",")}
+_TUPLES = {
+    Size | None: (Size, "WxH", "x"),
+    Crop | None: (Crop, "X,Y,W,H", ","),
+    Point | None: (Point, "X,Y", ","),
+}
 
 
 def parse(command: Callable[..., None], name: str, arguments: list[str]) -> Callable[[], None]:

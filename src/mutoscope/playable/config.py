@@ -5,9 +5,11 @@ from typing import Literal
 
 from mutoscope.errors import require
 from mutoscope.playable.caddy.presets import PRESETS
+from mutoscope.video.config import Point
 
 MAX_ACTIONS = 10  # one for each digit key
 _USUAL_ACTIONS = 7
+_DISCRIMINATORS = ("none", "plain", "arrow")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class PlayableConfig:
     """The network and its training recipe. caddy is as in the paper Playable Video Generation."""
     actions: int | None = None
     """How many actions to find: 7, or a preset's own. Spare ones become versions of the others."""
+    agent: Point | None = None
+    """fast: a point on the thing to steer, in the first frame of the first video, in that video's pixels."""
+    discriminator: Literal["none", "plain", "arrow"] = "none"
+    """fast: what judges the model's own long games in training. arrow also learns the arrow of time."""
     preset: Literal["small", "breakout", "bair", "tennis"] = "small"
     """caddy: the paper's settings for one of its data sets, or a small network for a CPU."""
     perceptual: str | None = None
@@ -34,9 +40,12 @@ class PlayableConfig:
     def __post_init__(self) -> None:
         require(self.model in ("fast", "caddy"), f"--model {self.model}: use fast or caddy")
         require(self.preset in PRESETS, f"--preset {self.preset}: use {', '.join(PRESETS)}")
-        for field in fields(self)[2:] if self.model == "fast" else ():
+        require(self.discriminator in _DISCRIMINATORS, f"--discriminator: use {', '.join(_DISCRIMINATORS)}")
+        object.__setattr__(self, "agent", self.agent and Point(*self.agent))
+        other, not_own = ("caddy", fields(self)[4:]) if self.model == "fast" else ("fast", fields(self)[2:4])
+        for field in not_own:
             flag = "no-" * (field.default is True) + field.name.replace("_", "-")
-            require(getattr(self, field.name) == field.default, f"--{flag} is for --model caddy")
+            require(getattr(self, field.name) == field.default, f"--{flag} is for --model {other}")
         object.__setattr__(self, "actions", self.num_actions)  # so that a run records the number
         require(2 <= self.num_actions <= MAX_ACTIONS, f"--actions must be from 2 to {MAX_ACTIONS}")
         require(self.batch is None or self.batch >= 2, "--batch must be at least 2")

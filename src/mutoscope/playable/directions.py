@@ -26,14 +26,18 @@ _UNITS = np.array([vector / np.hypot(*vector) for vector in np.array(list(DIRECT
 
 def cluster_steps(steps: Vectors, actions: int) -> Vectors:
     """The k-means centres of `steps`, in the order of actions."""
+    centres = k_means(steps, actions, tries=8)
+    return centres[numbering(centres, np.linalg.norm(centres, axis=1))]
+
+
+def k_means(vectors: Vectors, count: int, tries: int) -> Vectors:
     rng = np.random.default_rng(0)
     # Repeats and jitter give every cluster a point, however little the footage has to offer.
-    points = np.resize(steps, (max(len(steps), actions), 2)).astype(np.float64)
+    points = np.resize(vectors, (max(len(vectors), count), 2)).astype(np.float64)
     points += rng.normal(0, 1e-4, points.shape)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of clusters that run empty
-        tries = [kmeans2(points, actions, iter=15, minit="++", rng=rng) for _ in range(8)]
-    centres, _ = min(tries, key=lambda found: np.square(points - found[0][found[1]]).sum())
-    return centres[numbering(centres, np.linalg.norm(centres, axis=1))]
+        found = [kmeans2(points, count, iter=15, minit="++", rng=rng) for _ in range(tries)]
+    return min(found, key=lambda own: np.square(points - own[0][own[1]]).sum())[0]
 
 
 def numbering(movements: Vectors, speeds: NDArray[np.floating]) -> NDArray[np.intp]:

@@ -6,9 +6,10 @@ from mutoscope.errors import require
 from mutoscope.playable.caddy.presets import PRESETS
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.video.cache import Footage, load_footage
-from mutoscope.video.clips import Clips, split
-from mutoscope.video.config import Defaults, FootageConfig
+from mutoscope.video.clips import Clips, Spot, split
+from mutoscope.video.config import Crop, Defaults, FootageConfig, Point
 from mutoscope.video.finding import StrPath
+from mutoscope.video.reading import probe
 
 
 def load_playable_footage(paths: list[StrPath], config: PlayableConfig, footage: FootageConfig) -> Footage:
@@ -24,7 +25,10 @@ def split_at_pace(footage: Footage, config: PlayableConfig, clip_length: int) ->
         for clips in split(footage, clip_length)
     )
     require(training, f"the footage is too short: no video has {clip_length} frames at this preset's pace")
-    return Clips(footage.frames, training), Clips(footage.frames, validation) if validation else None
+    pointer = config.agent and _spot(footage, config.agent)
+    return Clips(footage.frames, training, pointer=pointer), Clips(
+        footage.frames, validation
+    ) if validation else None
 
 
 def paced(footage: Footage, spans: list[range], config: PlayableConfig) -> list[range]:
@@ -41,3 +45,15 @@ def paced(footage: Footage, spans: list[range], config: PlayableConfig) -> list[
     ]
     steps = [step if any(span.start in folder for folder in folders) else 1 for span in spans]
     return [span[phase::own] for span, own in zip(spans, steps, strict=True) for phase in range(own)]
+
+
+def _spot(footage: Footage, point: Point) -> Spot:
+    video, span = next(iter(footage.videos.items()))
+    crop = footage.view.crop or Crop(0, 0, *probe(video.path).size)
+    x, y = (point.x + 0.5 - crop.x) / crop.width, (point.y + 0.5 - crop.y) / crop.height
+    require(
+        0 < x < 1 and 0 < y < 1,
+        f"--agent {point} is outside what the model sees of {video.path}: "
+        f"{crop.width}x{crop.height} pixels from {crop.x},{crop.y}",
+    )
+    return Spot(span.start, x * footage.view.size.width, y * footage.view.size.height)

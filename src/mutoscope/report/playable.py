@@ -40,8 +40,11 @@ Figures = dict[str, Any]
 class Contestant:
     """A model that labels and plays the sampled footage, many games at a time."""
 
-    def __init__(self, model: PlayableModel, truth: Truth, device: torch.device) -> None:
+    def __init__(
+        self, model: PlayableModel, truth: Truth, device: torch.device, start_frames: int = START_FRAMES
+    ) -> None:
         self.model, self._frames, self._device = model, truth.clips.frames, device
+        self._lead_in = np.arange(1 - start_frames, 1)
         self._network = deepcopy(model.network).to(device)
         clips = (self._on_device(self._frames[span][None]) for span in truth.clips.spans)
         directions = torch.cat([_padded(self._network.infer_directions(clip)[0]) for clip in clips])
@@ -59,7 +62,7 @@ class Contestant:
         with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
             torch.manual_seed(0)
             for part in (slice(first, first + at_once) for first in range(0, len(starts), at_once)):
-                context = self._on_device(self._frames[starts[part, None] + np.arange(1 - START_FRAMES, 1)])
+                context = self._on_device(self._frames[starts[part, None] + self._lead_in])
                 drawn = self._network.unroll(context, self._on_device(actions[part]))
                 for time, frame in enumerate(drawn, kept - actions.shape[1]):
                     if time >= 0:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
 
 
@@ -21,6 +22,10 @@ class Learner(nn.Module, ABC):
     @abstractmethod
     def batch_shape(self, progress: float) -> tuple[int, int]:
         """How many clips the next step wants, and of how many frames. `progress` runs from 0 to 1."""
+
+    def choose(self, clips: Clips, progress: float, rng: np.random.Generator) -> NDArray[np.int64]:
+        """The frames (clips, time) of the next batch."""
+        return clips.indices(*self.batch_shape(progress), rng)
 
     @abstractmethod
     def train_step(self, batch: Batch, progress: float) -> dict[str, Tensor]:

@@ -94,7 +94,7 @@ class Trainer:
         rng = np.random.default_rng([self._config.seed, self._step])
         torch.manual_seed(rng.integers(2**63))
         progress = min(self._progress(), 1.0)
-        indices = self._training.indices(*self._learner.batch_shape(progress), rng)
+        indices = self._learner.choose(self._training, progress, rng)
         logs = self._learner.train_step(self._batch(indices), progress)
         self._step += 1
         return logs

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,12 @@ MAX_VALIDATION_SHARE = 0.2
 _BLOCK_FRAMES = 48
 
 
+class Spot(NamedTuple):
+    frame: int
+    x: float
+    y: float
+
+
 @dataclass(frozen=True)
 class Clips:
     """The stretches of the footage that one purpose may see."""
@@ -23,6 +30,7 @@ class Clips:
     frames: Frames
     spans: list[range]
     labels: NDArray[np.int64] | None = None  # the class of each frame in `frames`
+    pointer: Spot | None = None  # where the user says that the agent is
 
     def __len__(self) -> int:
         return sum(map(len, self.spans))
@@ -30,6 +38,11 @@ class Clips:
     @property
     def longest(self) -> int:
         return max(map(len, self.spans))
+
+    @property
+    def usual_length(self) -> int:
+        """Three spans in four are this long."""
+        return int(np.quantile([len(span) for span in self.spans], 0.25))
 
     def indices(self, count: int, length: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """Frame numbers (count, length) of random clips. Every window is equally likely."""

@@ -29,6 +29,14 @@ class Crop(NamedTuple):
         return ",".join(map(str, self))
 
 
+class Point(NamedTuple):
+    x: int
+    y: int
+
+    def __str__(self) -> str:
+        return f"{self.x},{self.y}"
+
+
 @dataclass(frozen=True)
 class FootageConfig:
     """What the model sees of the videos."""

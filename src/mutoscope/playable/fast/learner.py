@@ -1,19 +1,16 @@
-"""Training the fast model: first find the agent, then learn to draw from the model's own rollouts."""
+"""Training the fast model: find the cast, teach the tracker to follow it, then learn to direct and draw."""
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mutoscope.nn.cells import to_planes
-from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, distances, moving_cells
+from mutoscope.playable.fast.lessons import crowd, find_cast
 from mutoscope.playable.fast.network import FastNetwork
-from mutoscope.playable.fast.predictor import CONTEXT
-from mutoscope.playable.fast.rollouts import out_of_nowhere, picture_loss, saturation_loss, wear
-from mutoscope.playable.fast.search import Views, attention_loss, wilfulness
-from mutoscope.playable.fast.survey import centre_on_agent, survey_play, survey_scene
-from mutoscope.playable.fast.tracker import CANDIDATES
-from mutoscope.playable.fast.windows import Windows
+from mutoscope.playable.fast.practice import Practice
+from mutoscope.playable.fast.rollouts import CLIP_FRAMES, Script
+from mutoscope.playable.fast.survey import director_examples, survey_play, survey_scene
+from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.review import review
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch, Learner
@@ -21,140 +18,104 @@ from mutoscope.training.optimizer import MuonWithAdam
 from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
 
-# The search for the agent takes a share of the budget, within limits on its steps.
-_SEARCH_SHARE, _LONGEST_SEARCH_SHARE = 0.1, 0.5
-_FEWEST_SEARCH_STEPS, _MOST_SEARCH_STEPS = 200, 3000
-_SEARCH_CLIPS = 8
-_ROLLOUT = 4  # frames
+# The tracker's lessons take a number of steps, unless that is over a share of the budget.
+_LESSON_STEPS, _LONGEST_LESSON_SHARE = 800, 0.4
+_LESSON_FRAMES = 12
+_DIRECTOR_STEPS, _DIRECTOR_BATCH = 2000, 384  # with more, it learns the footage by heart
 _CELLS_A_FRAME = 2048  # over all the windows of a batch
 _CUDA_BATCH_FACTOR = 4
-_TRACKED_FRAMES = 256
-_ALIGNMENT_WEIGHT = 15
-_DECAY_SHARE = 0.7  # of the budget, over which the learning rate falls to zero
-_TRACKER_RATES, _PREDICTOR_RATES = (0.02, 0.005), (0.025, 0.003)  # of Muon, and of Adam
+_TRACKER_RATES, _DIRECTOR_RATES = (0.02, 0.005), (0.02, 0.002)  # of Muon, and of Adam
 
 
 class FastLearner(Learner):
-    clip_length = CONTEXT + _ROLLOUT + 1  # the loss looks one frame ahead
+    clip_length = CLIP_FRAMES
 
     def __init__(self, network: FastNetwork, clips: Clips, compute: Compute) -> None:
         super().__init__()
         self.network, self._clips, self._compute = network, clips, compute
-        self._extent = survey_scene(network, clips)
-        self._window_side = min(max(self._extent + 3, 6), 16)  # room for a moving thing, and a margin
+        survey_scene(network, clips)
+        self._lessons = find_cast(network, clips)
+        self._examples: tuple[Tensor, ...] = ()  # the director's
         network.to(compute.device)
+        self.tracks, self.practice = Tracks(network, clips), Practice(network, compute)
         self.tracker_optimizer = MuonWithAdam(network.tracker, *_TRACKER_RATES, compute)
-        self.predictor_optimizer = MuonWithAdam(network.predictor, *_PREDICTOR_RATES, compute)
-        self.habits = nn.Buffer(torch.zeros(3, CANDIDATES, device=compute.device))
-        self.search_steps = nn.Buffer(torch.tensor(0))
-        self.agent_found = nn.Buffer(torch.tensor(False))
-        # The agent in each frame of the footage, filled in as clips need it.
-        self.positions = nn.Buffer(torch.full((len(clips.frames), 2), torch.nan))
-        self._search_step = compute.accelerate(self._search)
-        self._rollout_step = compute.accelerate(self._roll_out)
+        self.director_optimizer = MuonWithAdam(network.director, *_DIRECTOR_RATES, compute)
+        self.lesson_steps, self.director_steps = nn.Buffer(torch.tensor(0)), nn.Buffer(torch.tensor(0))
+        self.surveyed = nn.Buffer(torch.tensor(False))
+        self._lesson_step = compute.accelerate(self._follow)
+        self._director_step = compute.accelerate(self._direct)
 
     def batch_shape(self, progress: float) -> tuple[int, int]:
         factor = _CUDA_BATCH_FACTOR if self._compute.is_cuda else 1
-        if self._search_progress(progress) < 1:
-            return factor * _SEARCH_CLIPS, CONTEXT + 1
-        return factor * _CELLS_A_FRAME // self._window_side**2, self.clip_length
+        if self._lesson_progress(progress) < 1:
+            return factor * _LESSON_FRAMES, 1
+        return factor * _CELLS_A_FRAME // self.practice.window_side**2, self.clip_length
+
+    def choose(self, clips: Clips, progress: float, rng: np.random.Generator) -> NDArray[np.int64]:
+        count, length = self.batch_shape(progress)
+        if self._lesson_progress(progress) < 1:
+            return rng.choice(self._lessons.indices, (count, length))
+        if not self.surveyed:
+            survey_play(self.network, clips, self.tracks)
+            self.surveyed.fill_(True)
+        # The agent is never lost in play, so clips without it would only teach the predictor to lose it.
+        indices = clips.indices(4 * count, length, rng)
+        whole = self.tracks.followed(self.tracks.poses(indices)).all(1)
+        return indices[whole.argsort(descending=True, stable=True)[:count]]
 
     def train_step(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         self.network.train()
-        device = self._compute.device
-        if (searched := self._search_progress(progress)) < 1:
-            self.search_steps.add_(1)
-            self.agent_found.fill_(False)
-            return self._search_step(batch.frames, torch.full((), searched, device=device))
-        if not self.agent_found:
-            centre_on_agent(self.network, self._clips)
-            self._survey()
-            self.agent_found.fill_(True)
-        positions = self._track(batch.indices[:, CONTEXT - 1 : -1]).to(device, non_blocking=True)
-        return self._rollout_step(batch.frames, positions, torch.full((), progress, device=device))
+        if (taught := self._lesson_progress(progress)) < 1:
+            self.lesson_steps.add_(1)
+            self.surveyed.fill_(False)
+            self._examples = ()
+            rows = (self._lessons.indices == batch.indices).argmax(1)
+            answers = self._on_device(self._lessons.positions[rows], self._lessons.labels[rows], taught)
+            return self._lesson_step(batch.frames[:, 0], *answers)
+        tracks, indices = self.tracks, batch.indices
+        poses = tracks.poses(indices)
+        told = self._on_device(
+            poses, tracks.scrolls(indices), tracks.followed(poses), tracks.backgrounds(indices)
+        )
+        return self._teach_director(progress) | self.practice.step(Script(batch.frames, *told), progress)
 
     def publish(self) -> dict[str, Tensor]:
-        if not self.agent_found:
-            self._survey()
+        if not self.surveyed:
+            survey_play(self.network, self._clips, self.tracks)
         return self.network.state_dict()
 
     def review(self, batch: Batch) -> tuple[dict[str, float], Frames]:
         return review(self.network.eval(), batch.frames)
 
-    def _survey(self) -> None:
-        self.positions.fill_(torch.nan)  # the tracker has changed
-        survey_play(self.network, self._clips, self._track)
-
-    def _search_progress(self, progress: float) -> float:
-        steps = int(self.search_steps)
-        if self.agent_found and steps >= _FEWEST_SEARCH_STEPS:  # a larger budget reopens a search cut short
+    def _lesson_progress(self, progress: float) -> float:
+        steps = int(self.lesson_steps)
+        if self.surveyed and steps >= _LESSON_STEPS / 4:  # a larger budget reopens lessons cut short
             return 1
-        usual = min(progress / _SEARCH_SHARE, steps / _FEWEST_SEARCH_STEPS)
-        return max(usual, progress / _LONGEST_SEARCH_SHARE, steps / _MOST_SEARCH_STEPS)
+        return max(steps / _LESSON_STEPS, progress / _LONGEST_LESSON_SHARE)
 
-    def _search(self, frames: Tensor, progress: Tensor) -> dict[str, Tensor]:
-        """On whole frames: the predictor guesses without the action, and the tracker points at its errors."""
-        network, predictor = self.network, self.network.predictor
-        foreground = network.foreground(frames)
-        *past, real = foreground.unbind(1)
+    def _teach_director(self, progress: float) -> dict[str, Tensor]:
+        progress = max(progress, int(self.director_steps) / _DIRECTOR_STEPS)
+        if self.network.needs.members == 1 or progress >= 1:
+            return {}
+        self.director_steps.add_(1)
+        self._examples = self._examples or director_examples(self.network, self._clips, self.tracks)
+        chosen, now = self._on_device(torch.randint(len(self._examples[0]), (_DIRECTOR_BATCH,)), progress)
+        return self._director_step(*(part[chosen] for part in self._examples), now)
+
+    def _follow(self, frames: Tensor, positions: Tensor, labels: Tensor, now: Tensor) -> dict[str, Tensor]:
+        """The tracker learns from the search's matches, and so also finds looks that no template fits."""
+        foreground, positions = crowd(self.network, self.network.foreground(frames), positions, labels)
+        foreground = foreground.unflatten(-1, (3, -1))
+        tint = torch.exp(0.2 * torch.randn_like(foreground[:, :1, :1, :, :1]))
         with self._compute.autocast():
-            drawn = predictor(past, predictor.scene(network.background[None])).foreground
-            sighting = network.tracker(foreground[:, -2:])
-            with torch.no_grad():
-                earlier = network.tracker(foreground[:, -3]).positions
-        surprise = (drawn - real).square().mean(-1)
-        loss = 100 * surprise.mean()
-        commitment = (3 * progress - 1).clamp(0, 1)
-        attention = attention_loss(sighting.scores, surprise.detach(), max(1, self._extent / 2), commitment)
-        views = Views(foreground[:, -2:], network.cell, max(2.5, 0.7 * self._extent))
-        alignment = views.alignment_loss(sighting)
-        self.habits.lerp_(views.habits(earlier, sighting.positions), 0.02)
-        network.tracker.wilfulness.copy_(wilfulness(self.habits))
-
-        warm_up = (10 * progress + 0.1).clamp(max=1)
-        self.predictor_optimizer.minimize(loss, 0.5 * warm_up)
-        tracker_loss = attention + _ALIGNMENT_WEIGHT * (3 * progress).clamp(max=1) * alignment
-        self.tracker_optimizer.minimize(tracker_loss, warm_up * (2 - 2 * progress).clamp(max=1))
-        return {"loss": loss.detach(), "attention": attention.detach(), "alignment": alignment.detach()}
-
-    def _roll_out(self, frames: Tensor, positions: Tensor, progress: Tensor) -> dict[str, Tensor]:
-        """On windows: draw several frames, each from the last, following the agent's real steps.
-
-        A real step is its action's centre plus CADDY's variability. Play uses the centre alone.
-        """
-        network, predictor, cell = self.network, self.network.predictor, self.network.cell
-        # Chosen by past motion alone. Windows on what is about to appear would teach that it always does.
-        moving = moving_cells(frames[:, CONTEXT - 2], frames[:, CONTEXT - 1], cell)
-        windows = Windows(moving, self._window_side, cell)
-        background = windows.cut(to_planes(network.background, cell).permute(1, 2, 0)[None, None])[0]
-        real = (windows.cut(frames) - background) / network.contrast
-        _time, _clips, rows, columns, _channels = real.shape
-        track = windows.relative(positions)
-        unbroken = track.diff(dim=0).norm(dim=-1).amax(0) <= LONGEST_STEP * cell
-        beyond_agent = distances(track[:-1], track[1:], rows, columns, cell) > network.agent_radius + 1
-        by_chance = out_of_nowhere(real[:-1], NOISE_LEVELS / network.contrast, CONTEXT) & beyond_agent
-        # What the predictor cannot know is filled in from the footage, and so costs it nothing.
-        knowable = (windows.inside & unbroken[:, None, None] & ~by_chance)[..., None].float()
-
-        past, drawn, logits = list(wear(real[:CONTEXT])), [], []
-        with self._compute.autocast():
-            cues = predictor.cue(rows, columns, track[:-1].flatten(0, 1), track[1:].flatten(0, 1))
-            scene = predictor.scene(background, windows.places).to(cues.dtype)
-            for step, cue in enumerate(cues.chunk(_ROLLOUT)):
-                drawing = predictor(past[-CONTEXT:], scene + cue)
-                drawn.append(real[CONTEXT + step].lerp(drawing.foreground, knowable[step]))
-                logits.append(drawing.gate_logits)
-                past.append(drawn[-1].detach())
-        loss = picture_loss(torch.stack(drawn), real[CONTEXT - 1 :]) + sum(map(saturation_loss, logits))
-        self.predictor_optimizer.minimize(loss, ((1 - progress) / _DECAY_SHARE).clamp(max=1))
+            loss = self.network.tracker.loss((foreground * tint).flatten(-2), positions, labels)
+        self.tracker_optimizer.minimize(loss, (20 * now + 0.1).minimum(1 - now))
         return {"loss": loss.detach()}
 
-    def _track(self, indices: NDArray[np.int64]) -> Tensor:
-        """The agent's positions (..., xy) in the footage's frames `indices`."""
-        known = self.positions.numpy()
-        missing = np.unique(indices[np.isnan(known[indices, 0])])
-        for start in range(0, len(missing), _TRACKED_FRAMES):
-            part = missing[start : start + _TRACKED_FRAMES]
-            frames = torch.from_numpy(self._clips.frames[part]).to(self._compute.device)
-            known[part] = self.network.locate(frames).cpu().numpy()
-        return torch.from_numpy(known[indices])
+    def _direct(self, situations: Tensor, moves: Tensor, now: Tensor) -> dict[str, Tensor]:
+        loss = self.network.director.loss(situations, moves)
+        self.director_optimizer.minimize(loss, 1 - now)
+        return {"director": loss.detach()}
+
+    def _on_device(self, *values: Tensor | float) -> list[Tensor]:
+        return [torch.as_tensor(value).to(self._compute.device, non_blocking=True) for value in values]

@@ -1,8 +1,6 @@
-"""Where footage moves, from its pixels alone."""
+"""Where footage moves, from its pixels alone, and which cells lie around the cast."""
 
-import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 from mutoscope.nn.cells import pad_to_cells
@@ -18,17 +16,26 @@ def moving_cells(before: Tensor, after: Tensor, cell: int) -> Tensor:
     return strips.unflatten(-1, (-1, 3 * cell)).amax(-1) > NOISE_LEVELS
 
 
-def typical_extent(moving: Tensor) -> int:
-    """How many cells long the largest moving thing in a frame usually is."""
-    longest = []
-    for frame in moving.numpy():
-        boxes = ndimage.find_objects(ndimage.label(frame, np.ones((3, 3)))[0])
-        longest += [max(side.stop - side.start for box in boxes for side in box)] if boxes else []
-    return round(np.median(longest))
+def covered_cells(poses: Tensor, reaches: Tensor, rows: int, columns: int, cell: int) -> Tensor:
+    """Which cells (..., rows, columns) lie within `reaches` (members, xy) of a member that is present."""
+    across, down = (
+        ((torch.arange(side, device=poses.device) + 0.5) * cell - poses[..., axis, None]).abs()
+        <= reaches[:, axis, None] + cell / 2
+        for axis, side in enumerate((columns, rows))
+    )
+    return ((down & (poses[..., 2:] > 0))[..., None] & across[..., None, :]).any(-3)
 
 
-def distances(before: Tensor, after: Tensor, rows: int, columns: int, cell: int) -> Tensor:
-    """How many cells (..., rows, columns) each cell is from the nearer end of a step (..., xy)."""
-    x, y = (torch.stack([before, after])[..., None, None] / cell - 0.5).unbind(-3)
-    across, down = (torch.arange(side, device=before.device) for side in (columns, rows))
-    return (across - x).abs().maximum((down[:, None] - y).abs()).amin(0)
+def box(positions: Tensor, reach: Tensor, rows: int, columns: int, cell: int) -> Tensor:
+    """1 for the pixels (..., rows, columns, cell × cell) within `reach` of `positions`, and then fading."""
+    across, down = (
+        (
+            reach[..., axis, None]
+            + 1
+            - (torch.arange(side * cell, device=reach.device) + 0.5 - positions[..., axis, None]).abs()
+        )
+        .clamp(0, 1)
+        .unflatten(-1, (side, cell))
+        for axis, side in enumerate((columns, rows))
+    )
+    return (down[..., None, :, None] * across[..., None, :, None, :]).flatten(-2)

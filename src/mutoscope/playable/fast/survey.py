@@ -1,101 +1,160 @@
 """What the fast model takes from the footage by counting, not by gradient descent."""
 
-from collections.abc import Callable
-from itertools import cycle
-
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
 from mutoscope.errors import require
 from mutoscope.nn.cells import to_cells
-from mutoscope.playable.directions import cluster_steps, straighten
-from mutoscope.playable.fast.entrances import find_entrances, usual_wait
-from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, distances, moving_cells, typical_extent
-from mutoscope.playable.fast.network import FastNetwork
+from mutoscope.playable.fast.actions import set_actions
+from mutoscope.playable.fast.camera import world_moves
+from mutoscope.playable.fast.doorways import REEL_FRAMES, arrivals, upstream
+from mutoscope.playable.fast.motion import LONGEST_STEP, NOISE_LEVELS, covered_cells, moving_cells
+from mutoscope.playable.fast.network import FastNetwork, Needs
 from mutoscope.playable.fast.predictor import CONTEXT
+from mutoscope.playable.fast.scenes import scenes_differ
+from mutoscope.playable.fast.stances import MOMENTS
+from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.network import centrality
 from mutoscope.video.clips import Clips
 
 # How much footage each survey looks at, so that it takes a moment at any picture size.
-_SCENE_PIXELS, _PLAY_PIXELS = 4_000_000, 100_000_000
-_CLIP_FRAMES = 48
+_SCENE_PIXELS, _PLAY_PIXELS, _DIRECTED_PIXELS = 4_000_000, 80_000_000, 250_000_000
+_CLIP_FRAMES, _REEL_CLIP_FRAMES = 48, 256
+_LONGEST_PAUSE = 24  # steps without the agent's moving, beyond which the world may be paused too
 
 
-def survey_scene(network: FastNetwork, clips: Clips) -> int:
-    """Set the background and the contrast. Returns how many cells long moving things are."""
-    before, after = _sample_pairs(network, clips)
+def survey_scene(network: FastNetwork, clips: Clips) -> None:
+    """Set the background, the contrast, and whether the world scrolls."""
+    count = min(1024, max(64, _SCENE_PIXELS // (network.size.width * network.size.height)))
+    before, after = torch.from_numpy(clips.sample(count, 2, np.random.default_rng(0))).unbind(1)
     change = (after.maximum(before) - after.minimum(before)).amax(-1)
     moved = change[change > NOISE_LEVELS].float()
     require(len(moved) >= 8, "the footage has no motion to learn from")
     network.contrast.copy_(moved.square().mean().sqrt())
     network.background.copy_(to_cells(before[:128].median(0).values, network.cell))
-    extent = typical_extent(moving_cells(before, after, network.cell))
-    network.agent_radius.fill_(extent / 2 + 0.5)
-    return extent
+    scrolling = world_moves(before[: count // 2], after[: count // 2])
+    videos = (
+        clips.frames[np.array(span[:: 1 + len(span) // 9])]
+        for span in clips.spans[:: 1 + len(clips.spans) // 16]
+    )
+    medians = to_cells(torch.stack([torch.from_numpy(own).median(0).values for own in videos]), network.cell)
+    network.needs = Needs(
+        scrolling=scrolling, scenes=not scrolling and scenes_differ(medians, network.background)
+    )
 
 
-def centre_on_agent(network: FastNetwork, clips: Clips) -> None:
-    """Move the position to the agent's middle. From a person's head, the predictor cannot reach the feet."""
-    before, after = _sample_pairs(network, clips)
-    positions = network.locate(after.to(network.centres.device)).cpu()
-    reach = distances(positions, positions, network.rows, network.columns, network.cell)
-    own = moving_cells(before, after, network.cell) & (reach <= 2 * network.agent_radius.item())
-    frames, rows, columns = own.nonzero().unbind(1)
-    offsets = torch.stack([columns, rows], 1) + 0.5 - positions[frames] / network.cell
-    if len(offsets):
-        network.tracker.shift(offsets.median(0).values.trunc())
-
-
-def survey_play(network: FastNetwork, clips: Clips, track: Callable[[NDArray[np.int64]], Tensor]) -> None:
-    """Set what follows from the agent's positions: actions, bounds, start moments and entrances."""
-    length = min(_CLIP_FRAMES, int(np.quantile([len(span) for span in clips.spans], 0.25)))
+def survey_play(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
+    """Set what follows from the cast's poses: actions, bounds, start moments and doorways."""
+    tracks.forget()
+    network.bounds.zero_()
+    length = min(_CLIP_FRAMES, clips.usual_length)
     budget = max(1000, _PLAY_PIXELS // (network.size.width * network.size.height))
     indices = clips.indices(min(budget, 3 * len(clips), 12_000) // length, length, np.random.default_rng(0))
-    tracks = track(indices)  # (clips, time, xy)
-    smooth = _set_actions(network, tracks)
+    poses = tracks.poses(indices)
+    set_actions(network, poses, tracks)
+    _set_bounds(network, poses)
+    followed = tracks.followed(poses)
 
-    def frames(numbers: NDArray[np.int64]) -> Tensor:
-        return torch.from_numpy(clips.frames[numbers])
-
-    moving = torch.stack([moving_cells(clip[:-1], clip[1:], network.cell) for clip in map(frames, indices)])
-    gaps = distances(tracks[:, :-1], tracks[:, 1:], network.rows, network.columns, network.cell)
-    gaps -= network.agent_radius.item()
-    others = moving & (gaps > 0)
-
-    # The best starts show the agent moving, with room on all sides, and have much going on for long.
-    central = centrality(tracks[:, CONTEXT - 1], network.bounds.cpu(), network.cell)
-    lively = others.flatten(2).any(2).cumprod(1).sum(1) / length
-    shown = (moving & ~others)[:, : CONTEXT - 1].flatten(1).any(1) & smooth[:, :CONTEXT].all(1)
-    best = (3 * shown + 2 * central + lively).argsort(descending=True, stable=True).numpy()
-    network.starts.copy_(frames(np.resize(indices[best, :CONTEXT], network.starts.shape[:2])))
-
-    entrances = network.entrances
-    entrances.changes.zero_()
-    entrances.patience.fill_(usual_wait(others))
-    found = find_entrances(others, gaps > 2, smooth)
-    for slot, (clip, step, cells) in zip(entrances.changes[1:], cycle(found)):
-        foreground = network.foreground(frames(indices[clip, step : step + CONTEXT + 1]).to(slot.device))
-        slot.copy_((foreground[1:] - foreground[0]) * cells[..., None].to(slot.device))
+    # The best starts show everyone, and the agent with room on all sides and a future.
+    central = centrality(poses[:, CONTEXT - 1, 0, :2], network.bounds[:, 0].cpu(), network.cell)
+    merits = 3 * followed[:, :CONTEXT].all(1) + 2 * central + poses[..., 2].mean((1, 2))
+    best = merits.argsort(descending=True, stable=True).numpy()
+    if network.needs.scenes:  # the best of each video comes first
+        firsts = np.sort(np.unique(clips.span_numbers(indices[best, 0]), return_index=True)[1])
+        best = np.concatenate([best[firsts], np.delete(best, firsts)])
+    starts = np.resize(indices[best, :CONTEXT], network.starts.shape[:2])
+    network.starts.copy_(torch.from_numpy(clips.frames[starts]))
+    network.scenes.copy_(tracks.backgrounds(starts))
+    if network.needs.stances:
+        _learn_stances(network, clips, tracks)
+    if not network.needs.scenes:  # the reel would show pieces of other scenes
+        _open_doorways(network, clips, tracks, indices)
 
 
-def _sample_pairs(network: FastNetwork, clips: Clips) -> tuple[Tensor, ...]:
-    count = min(1024, max(64, _SCENE_PIXELS // (network.size.width * network.size.height)))
-    return torch.from_numpy(clips.sample(count, 2, np.random.default_rng(0))).unbind(1)
+def _open_doorways(network: FastNetwork, clips: Clips, tracks: Tracks, indices: NDArray[np.int64]) -> None:
+    poses = tracks.poses(indices)
+    sample = (torch.from_numpy(clips.frames[numbers]) for numbers in indices)
+    moving = torch.stack([moving_cells(clip[:-1], clip[1:], network.cell) for clip in sample])
+    scrolls = tracks.scrolls(indices[:32])
+    room = (
+        3 * network.reaches[: network.needs.members].cpu() + 2 * network.cell
+    )  # a limb may come in before the rest
+    beside_cast = covered_cells(poses[:, 1:], room, network.rows, network.columns, network.cell)
+    edges = upstream(moving, scrolls)
+    network.doorways.open(
+        edges if edges.any() else arrivals(moving, tracks.followed(poses)[..., None, None] & ~beside_cast)
+    )
+    network.needs = network.needs._replace(doorways=bool((network.doorways.slots >= 0).any()))
+    if network.needs.doorways:
+        _fill_reel(network, clips, tracks)
 
 
-def _set_actions(network: FastNetwork, tracks: Tensor) -> Tensor:
-    """Cluster the agent's steps. Returns which of them (clips, steps) are real."""
-    steps = tracks.diff(dim=1)
-    speeds = steps.norm(dim=-1)
-    # Cuts, and frames in which the tracker loses the agent, are far faster than any real step.
-    limit = (2.5 * speeds.quantile(0.95)).clamp(network.cell, LONGEST_STEP * network.cell)
-    smooth = speeds <= limit.maximum(speeds.min())
-    centres = cluster_steps(steps[smooth].numpy(), len(network.centres))
-    network.centres.copy_(torch.from_numpy(centres))
-    actions = network.classify(steps[smooth].to(network.centres.device))
-    network.shares.copy_(actions.bincount(minlength=len(centres)) / len(actions))
-    network.movements.copy_(torch.from_numpy(straighten(centres, network.shares.cpu().numpy())))
-    network.bounds.copy_(tracks[:, 1:][smooth].quantile(torch.tensor([0.005, 0.995]), dim=0))
-    return smooth
+def _set_bounds(network: FastNetwork, poses: Tensor) -> None:
+    """From where each member is seen moving. A look-alike, such as an icon for a life, stands still."""
+    for member, own in enumerate(poses.unbind(2)):
+        speeds = own[..., :2].diff(dim=1).norm(dim=-1) * own[:, 1:, 2] * own[:, :-1, 2]
+        moving = (speeds > 0.1 * network.cell) & (speeds <= LONGEST_STEP * network.cell)
+        moving = moving[:, 1:] & moving[:, :-1]
+        places = torch.cat([own[:, :-2][moving], own[:, 2:][moving]]) if moving.any() else own.flatten(0, 1)
+        slack = 0.001 if member else 0.005
+        network.bounds[:, member] = places[:, :2].quantile(torch.tensor([slack, 1 - slack]), dim=0)
+
+
+def _fill_reel(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
+    """From stretches in which the game is on: the agent is in view, and has lately moved or soon will."""
+    length = min(_REEL_CLIP_FRAMES, clips.usual_length)
+    indices = _tiles(clips, length, 4 * REEL_FRAMES)
+    poses = tracks.poses(indices)
+    steps, followed = poses[:, :, 0, :2].diff(dim=1), tracks.followed(poses)
+    moved = followed & (network.classify(steps.to(network.centres.device)).cpu() > 0)
+    lately = F.max_pool1d(moved.float(), _LONGEST_PAUSE + 1, 1, _LONGEST_PAUSE // 2) > 0
+    clip, step, joined = _stretches(followed & lately, REEL_FRAMES)
+    frames = torch.from_numpy(clips.frames[indices[clip, step + 1]])
+    network.doorways.load(to_cells(frames, network.cell), tracks.scrolls(indices)[clip, step], joined)
+
+
+def _learn_stances(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
+    indices = _tiles(clips, min(_CLIP_FRAMES, clips.usual_length), 3 * MOMENTS)
+    poses, device = tracks.poses(indices), network.centres.device
+    whole = poses[:, 1:, 0, :2] - network.reaches[0].cpu() / 2  # not half out of the picture
+    inside = ((whole > 0) & (whole + network.reaches[0].cpu() < torch.tensor(network.size))).all(-1)
+    clip, step, joined = _stretches(tracks.followed(poses) & inside, MOMENTS)
+    portraits = []
+    for own, then in zip(clip.split(64), (step + 1).split(64), strict=True):
+        numbers = indices[own.numpy(), then.numpy()]
+        frames, backgrounds = torch.from_numpy(clips.frames[numbers]), tracks.backgrounds(numbers[:, None])
+        foreground = network.foreground(frames.to(device), backgrounds.to(device))
+        portraits.append(network.portraits(foreground, poses[own, then].to(device)).cpu())
+    steps = poses[:, :, 0, :2].diff(dim=1)[clip, step]
+    network.stances.learn(torch.cat(portraits), steps, joined, network.movements.cpu())
+
+
+def director_examples(network: FastNetwork, clips: Clips, tracks: Tracks) -> tuple[Tensor, Tensor]:
+    """Situations (count, features) of the extras, and the moves that they made."""
+    most = max(1000, _DIRECTED_PIXELS // (network.size.width * network.size.height))
+    device, found = network.centres.device, []
+    for numbers in _tiles(clips, min(2 * _CLIP_FRAMES, clips.usual_length), most)[:, None]:
+        frames = torch.from_numpy(clips.frames[numbers])
+        found.append(network.director.examples(tracks.poses(numbers).to(device), frames.to(device)))
+    situations, changes = (torch.cat(parts).flatten(0, 1) for parts in zip(*found, strict=True))
+    return situations, network.director.learn_moves(changes)
+
+
+def _tiles(clips: Clips, length: int, frames: int) -> NDArray[np.int64]:
+    """Clips that do not overlap, in a random order, with at most about `frames` in all."""
+    tiles = [
+        span[start:][:length] for span in clips.spans for start in range(0, len(span) - length + 1, length)
+    ]
+    return np.random.default_rng(0).permutation(np.array(tiles))[: -(-frames // length)]
+
+
+def _stretches(usable: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The clip and step of `count` `usable` steps, repeated if need be, and which lead on to the next."""
+    clip, step = (usable | ~usable.any()).nonzero().unbind(1)
+    clip, step = (part[torch.arange(count) % len(part)] for part in (clip, step))
+    joined = (clip.roll(-1) == clip) & (step.roll(-1) == step + 1)
+    joined[-1] = False
+    return clip, step, joined

@@ -7,21 +7,26 @@ from torch import Tensor
 from mutoscope.nn.cells import pad_to_cells, to_cells
 
 _ANYWHERE = 0.3  # the chance of a window on nothing in particular, relative to that of one moving thing
+_CAST_SHARE = 0.4
 
 
 class Windows:
-    """One square of `side` cells in each clip, centred on something in `moving` (clips, rows, columns).
+    """One square of `side` cells in each clip, on a cell of `moving` or `cast` (clips, rows, columns).
 
     Half are mirrored, which doubles the examples of rare events such as bounces. `places` tells the
     predictor which those are, so footage that is not symmetrical comes to no harm.
     """
 
-    def __init__(self, moving: Tensor, side: int, cell: int) -> None:
+    def __init__(self, moving: Tensor, cast: Tensor, side: int, cell: int) -> None:
         count, rows, columns = moving.shape
         device = moving.device
         # Each moving thing gets the same chance, so that a small one is not drowned out.
         crowd = F.avg_pool2d(moving.float(), 5, 1, 2) * 25
-        totals = (moving / crowd.clamp(min=1) + _ANYWHERE / (rows * columns)).flatten(1).cumsum(1)
+        things = moving / crowd.clamp(min=1) + _ANYWHERE / (rows * columns)
+        cast_weight = _CAST_SHARE / (1 - _CAST_SHARE) * things.sum((1, 2), keepdim=True)
+        totals = (
+            (things + cast_weight * cast / cast.sum((1, 2), keepdim=True).clamp(min=1)).flatten(1).cumsum(1)
+        )
         chosen = (totals < torch.rand(count, 1, device=device) * totals[:, -1:]).sum(1)
         self._cell, self._mirrored = cell, torch.rand(count, 1, device=device) < 0.5
 
@@ -49,7 +54,23 @@ class Windows:
         values = clips.flatten(2).transpose(0, 1).expand(-1, len(order), -1)
         return values.gather(2, order.flatten(1).expand(len(values), -1, -1)).unflatten(2, order.shape[1:])
 
-    def relative(self, positions: Tensor) -> Tensor:
-        """Positions (clips, time, xy) as (time, clips, xy) within the windows."""
-        x, y = positions[..., 0] - self._xs[:, :1], positions[..., 1] - self._ys[:, :1]
-        return torch.stack([torch.where(self._mirrored, 1 - x, x), y], -1).transpose(0, 1)
+    def relative(self, poses: Tensor) -> Tensor:
+        """Poses (clips, time, members, 3) as (time, clips, members, 3) within the windows."""
+        x, y, present = poses.unbind(-1)
+        x, y = x - self._xs[:, :1, None], y - self._ys[:, :1, None]
+        return torch.stack([torch.where(self._mirrored[..., None], 1 - x, x), y, present], -1).transpose(0, 1)
+
+    def unmirrored(self, poses: Tensor) -> Tensor:
+        """As `relative`, but as if no window were mirrored."""
+        corners = torch.stack([self._xs.amin(1), self._ys[:, 0], torch.zeros_like(self._ys[:, 0])], 1)
+        return poses.transpose(0, 1) - corners[:, None]
+
+    def mirror(self, cells: Tensor) -> Tensor:
+        """Flip the windows (time, clips, rows, columns, channels) that are to be mirrored."""
+        flipped = cells.unflatten(-1, (-1, self._cell)).flip(-3, -1).flatten(-2)
+        return flipped.where(self._mirrored[..., None, None], cells)
+
+    def turned(self, steps: Tensor) -> Tensor:
+        """Steps (clips, time, xy) as (time, clips, xy) within the windows."""
+        x, y = steps.unbind(-1)
+        return torch.stack([torch.where(self._mirrored, -x, x), y], -1).transpose(0, 1)
