@@ -28,7 +28,7 @@ def main(
     minutes: float = 10,
     model: str = "fast",
     actions: int = 7,
-    discriminator: str | None = None,
+    discriminators: tuple[str, ...] = (),
     seeds: tuple[int, ...] = (0, 1, 2),
     long: bool = False,
     device: str = "cpu",
@@ -43,10 +43,10 @@ def main(
     for split, config in (("train", mutoscope.RecordConfig()), ("test", TEST)):
         if not (footage / split).exists():
             mutoscope.record(game, footage / split, config)
-    flags = {"model": model, "minutes": minutes, "actions": actions, "discriminator": discriminator}
-    runs = {seed: trained(footage, folder / game, **flags, device=device, seed=seed) for seed in seeds}
+    flags = {"model": model, "minutes": minutes, "actions": actions}
+    runs = trained(footage, folder / game, seeds, discriminators, **flags, device=device)
 
-    yardstick = PlayYardstick(runs[seeds[0]], [footage], mutoscope.ScoringConfig(device=device))
+    yardstick = PlayYardstick(next(iter(runs.values())), [footage], mutoscope.ScoringConfig(device=device))
     truth, steps = yardstick.truth, control.real_steps(yardstick.truth)
 
     def measure(player: Game, from_one_frame: Game, replayer: Game) -> dict[str, str]:
@@ -66,7 +66,8 @@ def main(
             shares["ball at 16"] = ball.ball_at_16(replayer, truth, ball.read_balls(footage / "test", truth))
             shares["ball in play"] = ball.ball_flying(list(late)) / ball.ball_flying(ends)
         error = yardstick.actions(player)["delta_mse"]
-        return {"Δ-MSE": f"{error:.3f}"} | {name: f"{share:.1%}" for name, share in shares.items()}
+        cells = {"Δ-MSE": f"{error:.3f}"} | {name: f"{share:.1%}" for name, share in shares.items()}
+        return cells | {"Fréchet at 600": f"{yardstick.distance_from_real(late):.1f}"}
 
     def recorded(starts: Numbers, keys: Numbers, kept: int) -> Frames:
         return truth.clips.frames[starts[:, None] + np.arange(1, keys.shape[1] + 1)[-kept:]]
@@ -77,12 +78,12 @@ def main(
     frozen = measure(*[yardstick.frozen] * 3)
     show(game, frozen)
     print("|---" * (1 + len(frozen)) + "|")
-    for seed, run in runs.items():
+    for title, run in runs.items():
         usual, hasty = (
             Contestant(mutoscope.load(run), truth, yardstick.device, frames).game
             for frames in (control.START_FRAMES, 1)
         )
-        show(f"seed {seed}", measure(usual, hasty, usual).values())
+        show(title, measure(usual, hasty, usual).values())
     real = emulator_game(game, truth, actions)
     show("emulator", measure(real, real, real._replace(play=recorded)).values())
     show("frozen picture", frozen.values())

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 
@@ -21,10 +22,15 @@ def train(family: str, footage: Path, run: Path, **flags: object) -> None:
     print(f"The command took {seconds:.0f} s, {cores:.2f} cores and {gigabytes:.2f} GB.\n", flush=True)
 
 
-def trained(footage: Path, folder: Path, **flags: object) -> Path:
-    """A playable run in `folder`, named after its flags. It is trained unless it is there already."""
-    flags = {name: value for name, value in flags.items() if value is not None}
-    run = folder / "-".join(f"{name}={value}" for name, value in flags.items())
-    if not run.exists():
-        train("playable", footage, run, **flags)
-    return run
+def trained(
+    footage: Path, folder: Path, seeds: tuple[int, ...], discriminators: tuple[str, ...], **flags: object
+) -> dict[str, Path]:
+    """Playable runs in `folder`, by their titles. Those that are there already are not trained again."""
+    runs = {}
+    for judge, seed in product(discriminators or [None], seeds):
+        own = flags | {"seed": seed} | ({"discriminator": judge} if judge else {})
+        run = folder / "-".join(f"{name}={value}" for name, value in own.items())
+        if not run.exists():
+            train("playable", footage, run, **own)
+        runs[f"{judge}, seed {seed}" if judge else f"seed {seed}"] = run
+    return runs

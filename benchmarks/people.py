@@ -23,7 +23,7 @@ def main(
     /,
     minutes: float = 10,
     actions: int = 7,
-    discriminator: str | None = None,
+    discriminators: tuple[str, ...] = (),
     seeds: tuple[int, ...] = (0, 1, 2),
     device: str = "cpu",
     folder: Path = Path("runs/benchmark/people"),
@@ -34,21 +34,26 @@ def main(
         split = footage / ("test" if video.name.startswith(HELD_OUT) else "train")
         split.mkdir(parents=True, exist_ok=True)
         shutil.copy(video, split)
-    flags = {"minutes": minutes, "actions": actions, "discriminator": discriminator, "device": device}
-    runs = {seed: trained(footage, folder, **flags, seed=seed) for seed in seeds}
+    flags = {"minutes": minutes, "actions": actions, "device": device}
+    runs = trained(footage, folder, seeds, discriminators, **flags)
 
-    yardstick = PlayYardstick(runs[seeds[0]], [footage], mutoscope.ScoringConfig(device=device))
+    yardstick = PlayYardstick(next(iter(runs.values())), [footage], mutoscope.ScoringConfig(device=device))
     truth = yardstick.truth
     real = [truth.clips.frames[span] for span in truth.clips.spans]
-    print(f"| | {' | '.join(KEYS)} | legs | blur |\n|---|---|---|---|---|---|")
-    for seed, run in runs.items():
+    print(f"| | {' | '.join(KEYS)} | legs | blur | Fréchet |\n|---|---|---|---|---|---|---|")
+    for title, run in runs.items():
         game = Contestant(mutoscope.load(run), truth, yardstick.device).game
         obeyed = control.obeys(game, truth, truth.finder, control.real_steps(truth))
         starts = control.mid_field(truth, 16)
         laps = np.resize([game.keys.get("left", 0), game.keys.get("right", 0)], _LAPS).repeat(_LAP)
-        late = list(game.play(starts, np.tile(laps[_LAP // 2 :], (len(starts), 1)), 4 * _LAP))
-        shares = [*(obeyed[key] for key in KEYS), legs(late) / legs(real), blur(late) / blur(real)]
-        print(f"| seed {seed} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
+        late = game.play(starts, np.tile(laps[_LAP // 2 :], (len(starts), 1)), 4 * _LAP)
+        shares = [
+            *(obeyed[key] for key in KEYS),
+            legs(list(late)) / legs(real),
+            blur(list(late)) / blur(real),
+        ]
+        cells = [*(f"{share:.0%}" for share in shares), f"{yardstick.distance_from_real(late):.1f}"]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def legs(clips: list[Frames]) -> float:

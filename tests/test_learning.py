@@ -90,7 +90,9 @@ def test_a_larger_brighter_thing_that_moves_by_itself_is_not_the_agent(tmp_path)
 def test_of_two_agents_the_one_that_is_pointed_at_is_steered(tmp_path, side):
     def duel(seed):
         (red, first), (blue, second) = scene.film(150, seed), scene.film(150, seed + 50)
-        return np.concatenate([red[:, :, :48], blue[:, :, :48, ::-1]], 2), (first, second + (48, 0))[side]
+        return np.concatenate([red[:, :, :48], blue[:, :, :48, ::-1]], 2), (first, np.add(second, (48, 0)))[
+            side
+        ]
 
     # In the video's own pixels, whatever the model's crop.
     videos, point = [duel(seed)[0] for seed in range(4)], tuple((duel(0)[1][0] + scene.SIDE // 2).tolist())

@@ -149,6 +149,18 @@ class PlayYardstick:
             "alive_at_600": control.alive(late, truth, truth.finder, steps),
         }
 
+    def distance_from_real(self, games: Frames) -> float:
+        """The Fréchet distance from single frames of `games` (games, time, ...) to real ones."""
+        frames = games.reshape(-1, *games.shape[2:])
+        return frechet_distance(self._real_stills, self._stills(frames))
+
+    @cached_property
+    def _real_stills(self) -> NDArray[np.float32]:
+        return self._stills(self.truth.clips.frames)
+
+    def _stills(self, frames: Frames) -> NDArray[np.float32]:
+        return self._extractor.stills(frames[evenly(np.arange(len(frames)), _COUNT * 2)])
+
     def reconstruct(self, game: Game, windows: Numbers) -> Frames:
         return game.play(windows[:, 0] - 1, game.labels[windows - 1], windows.shape[1])
 

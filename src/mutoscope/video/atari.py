@@ -22,9 +22,11 @@ Point = tuple[int, int]
 
 # The centre of the player's sprite in screen pixels, from the 128 bytes of memory.
 AGENTS: dict[str, Callable[[list[int]], Point]] = {
+    "asterix": lambda ram: (ram[41] + 4, 32 + 16 * ram[39]),
     "boxing": lambda ram: (ram[32] + 12, ram[34] + 61),
     "breakout": lambda ram: (ram[72] - 39, 191),
     "freeway": lambda ram: (47, 197 - ram[14]),
+    "ms_pacman": lambda ram: (ram[10] - 8, ram[16] + 6),
     "pong": lambda ram: (142, ram[51] - 5),
     "riverraid": lambda ram: (ram[51] + 4, 151),
     "seaquest": lambda ram: (ram[70] + 8, ram[97] + 37),

@@ -8,6 +8,7 @@ from mutoscope.playable.fast.motion import NOISE_LEVELS
 
 _LONGEST = 0.07  # of the picture's sides, in a step
 _EXPLAINED = 0.5  # of a step's change
+_FULL_CHANGE = 0.3  # of white
 _SPREAD = 0.08  # of the picture's sides: the standard deviation of where a moving world changes
 
 
@@ -38,9 +39,11 @@ def _fit(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
     size = before.shape[1:3]
     down, across = (torch.arange(-int(_LONGEST * side) - 1, int(_LONGEST * side) + 2) for side in size)
     y, x = int(down[-1]), int(across[-1])
-    near = F.avg_pool2d(_changed(before, after), 3, 1, 1)[:, None, y:-y, x:-x] > 0
-    weights = F.pad(near.float(), (x, x, y, y))  # at the edges, a shift would wrap around
     old, new = (frames.float().movedim(-1, 1) / 255 for frames in (before, after))
+    # Every change counts alike, or one bright thing would outweigh a dim world.
+    change = F.max_pool2d((new - old).square().sum(1, keepdim=True), 3, 1, 1)[..., y:-y, x:-x]
+    weights = (change > (NOISE_LEVELS / 255) ** 2) / (change + _FULL_CHANGE**2)
+    weights = F.pad(weights, (x, x, y, y))  # at the edges, a shift would wrap around
     spectrum = torch.fft.rfft2
     # The squared difference at every shift at once.
     errors = torch.fft.irfft2(

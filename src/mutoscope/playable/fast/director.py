@@ -36,6 +36,7 @@ class Director(nn.Module):
             nn.Linear(_FEATURES, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH), nn.ReLU()
         )
         self.head = nn.Linear(_WIDTH, _STEPS + _ENTRIES + 1)  # the last move is to be absent
+        self.slowest = nn.Buffer(torch.zeros(CAST - 1, 1))  # each extra's step, but for rare ones
         self.moves = nn.Buffer(torch.zeros(_STEPS + _ENTRIES, 2))
 
     def forward(self, history: Tensor, agent: Tensor, brightness: Tensor, noise: Tensor) -> Tensor:
@@ -50,6 +51,9 @@ class Director(nn.Module):
             .cumsum(-1)
         )
         chosen = ((totals[..., :-1] < noise[..., None]).sum(-1, keepdim=True) == numbers[:-1]).float()
+        # One that never rests in the footage, and yet is stuck, leaves.
+        pace = history[:, :, 1:, :2].diff(dim=1).norm(dim=-1, keepdim=True).mean(1)
+        chosen = chosen * ((pace >= self.slowest[: pace.shape[1]] / 2) | (present == 0))
         stepped = chosen[..., :_STEPS].sum(-1, keepdim=True)
         return torch.cat([stepped * position + chosen @ self.moves, chosen.sum(-1, keepdim=True)], -1)
 
@@ -66,8 +70,10 @@ class Director(nn.Module):
         return torch.cat(situations), torch.cat([poses, turned])[:, -2:, 1:].transpose(1, 2)
 
     def learn_moves(self, changes: Tensor) -> Tensor:
-        """Cluster pairs of poses (count, 2, 3) into moves. Returns the move that each one is."""
-        before, after = changes.unbind(1)
+        """Cluster pairs of poses (count, extras, 2, 3) into moves. Returns the move that each one is."""
+        speeds = changes[..., :2].diff(dim=2).norm(dim=-1).where(changes[..., 2:].amin(2) > 0, torch.nan)
+        self.slowest[: changes.shape[1]] = speeds.nanquantile(0.02, dim=0).nan_to_num()
+        before, after = changes.flatten(0, 1).unbind(1)
         steps, present = (after - before)[:, :2], after[:, 2] > 0
         stepped = present & (before[:, 2] > 0) & (steps.norm(dim=1) <= LONGEST_STEP * self.cell)
         answers = torch.full_like(present, len(self.moves), dtype=torch.long)

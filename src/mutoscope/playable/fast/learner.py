@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from mutoscope.playable.fast.lessons import crowd, find_cast
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.practice import Practice
-from mutoscope.playable.fast.rollouts import CLIP_FRAMES, Script
+from mutoscope.playable.fast.rollouts import CLIP_FRAMES, Script, events
 from mutoscope.playable.fast.survey import director_examples, survey_play, survey_scene
 from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.review import review
@@ -60,8 +60,10 @@ class FastLearner(Learner):
             self.surveyed.fill_(True)
         # The agent is never lost in play, so clips without it would only teach the predictor to lose it.
         indices = clips.indices(4 * count, length, rng)
-        whole = self.tracks.followed(self.tracks.poses(indices)).all(1)
-        return indices[whole.argsort(descending=True, stable=True)[:count]]
+        poses = self.tracks.poses(indices)
+        eventful = events(poses, self.network.cell).any(1)
+        merits = 2 * self.tracks.followed(poses).all(1) + (eventful & (eventful.cumsum(0) <= count / 3))
+        return rng.permutation(indices[merits.argsort(descending=True, stable=True)[:count]])
 
     def train_step(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         self.network.train()

@@ -88,7 +88,8 @@ class Predictor(nn.Module):
         agent = from_planes(shifted(planes, step), self.cell).unflatten(-1, (3, -1))
         if scroll is not None:
             last = from_planes(shifted(planes + to_planes(scenery, self.cell), scroll), self.cell) - scenery
-        return last.unflatten(-1, (3, -1)).lerp(agent, box[..., None, :]).flatten(-2)
+        world = last.unflatten(-1, (3, -1))
+        return (world + box[..., None, :] * (agent - world)).flatten(-2)
 
     def forward(self, past: list[Tensor], carried: Tensor, guidance: Tensor) -> Drawing:
         """Draw what follows the last `CONTEXT` foregrounds. `guidance` is the sum of scene and cue."""

@@ -17,6 +17,7 @@ from mutoscope.playable.fast.windows import Windows
 
 ROLLOUT = 4  # frames
 CLIP_FRAMES = CONTEXT + ROLLOUT + 1  # the loss looks one frame ahead
+_CAST_CHANCE, _EVENT_CHANCE = 0.7, 3  # of a window on them, relative to one on anything that moves
 _SPECKLE = 0.5
 _GHOST_STRENGTH, _GHOST_SHARE = 0.4, 0.3
 _STANDING_SHARE, _FADED_SHARE = 0.1, 0.1
@@ -48,8 +49,11 @@ def roll_out(network: FastNetwork, script: Script, side: int) -> Rollout:
     reaches = network.reaches[: script.poses.shape[2]]
     # Chosen by what the predictor is told. Windows on what is about to appear would teach that it does.
     moving = moving_cells(frames[:, CONTEXT - 2], frames[:, CONTEXT - 1], cell)
-    middles = covered_cells(script.poses[:, CONTEXT + 1], 0 * reaches, network.rows, network.columns, cell)
-    windows = Windows(moving, middles, side, cell)
+    middles = covered_cells(
+        script.poses[:, CONTEXT + 1, :, None], 0 * reaches[:1], network.rows, network.columns, cell
+    )
+    chances = _CAST_CHANCE / len(reaches) + _EVENT_CHANCE * events(script.poses, cell)
+    windows = Windows(moving, (middles * chances[..., None, None]).sum(1), side, cell)
     scenes = script.backgrounds if network.needs.scenes else script.backgrounds[:1]
     background = windows.cut(to_planes(scenes, cell).movedim(1, -1)[:, None])[0]
     real = (windows.cut(frames) - background) / network.contrast
@@ -87,6 +91,13 @@ def roll_out(network: FastNetwork, script: Script, side: int) -> Rollout:
         past.append(drawn[-1].detach())
     agent = box(after[:, :, 0, :2], reaches[0], rows, columns, cell)
     return Rollout(torch.stack(drawn), real[CONTEXT - 1 :], agent, logits)
+
+
+def events(poses: Tensor, cell: int) -> Tensor:
+    """Which extras (clips, members) turn sharply in the drawn frames. That is when a ball breaks a brick."""
+    drawn = poses[:, CONTEXT - 2 : -1]
+    turns = (drawn[:, 4:] - 2 * drawn[:, 2:-2] + drawn[:, :-4])[..., :2].norm(dim=-1).amax(1) > cell
+    return turns & (drawn[..., 2].amin(1) > 0) & (torch.arange(poses.shape[2], device=poses.device) > 0)
 
 
 def _wear(context: Tensor, cast: Tensor) -> Tensor:

@@ -20,6 +20,8 @@ _JUDGED_FRAMES = 8  # of each clip
 _PORTRAIT = 28  # pixels: how far a thing may extend from where it was matched
 _FIT = 3.3  # how much of a template's radius a thing should fill
 _FAINTEST = 0.6  # of a thing's usual contrast
+_ATTACHED = 0.35  # the share of its travel, at most, in which a part goes its own way
+_ROAMING, _CROSSING = 0.2, 0.8  # of the picture
 _STILL_PRIOR = 0.7  # of two equally good matches, the one near motion wins
 _ALONE, _USUALLY_MOVING = 0.85, 0.3  # shares of the frames, for an extra
 
@@ -44,20 +46,26 @@ class Stage:
     def __init__(self, planes: Tensor, moving: Tensor, longest_step: float) -> None:
         """`planes` are foregrounds (clips, time, RGB, height, width), and `moving` has one channel."""
         self._planes, self._longest_step = planes, longest_step
+        self._taken: list[Tensor] = []  # their positions
         self._priors = _STILL_PRIOR + (1 - _STILL_PRIOR) * moving
 
     def common_looks(self) -> dict[int, Tensor]:
         return {scale: common_looks(_shrunk(self._planes[:, 0], scale), n) for scale, n in _LOOKS.items()}
 
-    def best(self, looks: dict[int, Tensor], merit: Callable[[Matches, Tensor], Tensor]) -> Look | None:
+    def best(
+        self, looks: dict[int, Tensor], merit: Callable[[Matches, Tensor, Tensor], Tensor]
+    ) -> Look | None:
         """Of the templates at each scale, the one with the most `merit`, if any has some."""
-        best, most = None, 0.0
+        best, most, size = None, 0.0, torch.tensor(self._planes.shape[:2:-1])
         for scale, templates in looks.items():
             if len(templates):
                 found = self._match(templates, scale, _JUDGED_FRAMES)
                 sure = (found.margins / 0.15).clamp(0, 1) * ((found.scores - 0.5) / 0.2).clamp(0, 1)
                 near = found.positions.diff(dim=1).norm(dim=-1) * scale <= self._longest_step
-                merits = merit(found, near * sure[:, 1:].minimum(sure[:, :-1]))
+                followed = near * sure[:, 1:].minimum(sure[:, :-1])
+                merits = merit(found, followed, size / scale) * ~self._attached(
+                    found.positions * scale, followed
+                )
                 if merits.max() > most:
                     best, most = Look(templates[merits.argmax()], scale), merits.max().item()
         return best
@@ -88,8 +96,23 @@ class Stage:
             for axis, side in enumerate(self._planes.shape[:2:-1])
         )
         covered = y[..., None] & x[..., None, :] & (member.likeness > 0.6)[..., None, None]
-        self._planes.masked_fill_(covered[:, :, None], 0)
+        usual_colours = self._planes[..., ::4, ::4].flatten(3).median(3).values[..., None, None]
+        torch.where(covered[:, :, None], usual_colours, self._planes, out=self._planes)
+        self._taken.append(member.positions)
         return member
+
+    def _attached(self, positions: Tensor, followed: Tensor) -> Tensor:
+        """Which looks go wherever one that is already taken goes, as its limbs and its shadow do."""
+        travel, attached = (
+            positions[:, 4:] - positions[:, :-4],
+            torch.zeros(positions.shape[2], dtype=torch.bool),
+        )
+        weights = followed.unfold(1, 4, 1).amin(-1) * (travel.norm(dim=-1) > 2)
+        for track in self._taken:
+            own = track[:, : positions.shape[1], None]
+            apart = (travel - own[:, 4:] + own[:, :-4]).norm(dim=-1) > travel.norm(dim=-1) / 2
+            attached |= (weights * apart).sum((0, 1)) < _ATTACHED * weights.sum((0, 1))
+        return attached
 
     def _match(self, templates: Tensor, scale: int | Tensor, frames: int | None = None) -> Matches:
         clips = zip(self._planes[:, :frames].split(8), self._priors[:, :frames].split(8), strict=True)
@@ -117,7 +140,7 @@ def looks_around(planes: Tensor, point: Tensor) -> dict[int, Tensor]:
     return {scale: cut(_shrunk(planes, scale), first, (point + nudges) / scale) for scale in _LOOKS}
 
 
-def _wilfulness(found: Matches, followed: Tensor) -> Tensor:
+def _wilfulness(found: Matches, followed: Tensor, size: Tensor) -> Tensor:
     """The agent is steered from outside: it often starts, stops and turns, and it goes both ways.
 
     A ball seldom changes course, and traffic or a scrolling world goes one way. `followed` says how surely
@@ -125,20 +148,29 @@ def _wilfulness(found: Matches, followed: Tensor) -> Tensor:
     """
     positions, weights = found.positions, followed.unfold(1, 4, 1).amin(-1)[..., None]
     swerves = _noticeable(positions[:, 4:] - 2 * positions[:, 2:-2] + positions[:, :-4]).abs()
-    travel = _noticeable(positions[:, 4:] - positions[:, :-4])
-    out, back = ((weights * way.relu()).mean((0, 1)) for way in (travel, -travel))
-    both_ways = 2 * out.minimum(back).sum(-1) / (out + back + 1e-6).sum(-1)
-    liveliness = ((weights * swerves).mean((0, 1)) + 0.1 * (out + back)).sum(-1)
+    travel, both_ways = _travel(positions, weights)
+    liveliness = ((weights * swerves).mean((0, 1)) + 0.1 * travel).sum(-1)
     return (both_ways**2 + 0.01) * liveliness * weights.mean((0, 1, 3))
 
 
-def _singleness(found: Matches, followed: Tensor) -> Tensor:
-    """An extra is usually seen on the move, and never twice in one frame."""
-    seen = found.scores > 0.75
+def _singleness(found: Matches, followed: Tensor, size: Tensor) -> Tensor:
+    """An extra is usually seen on the move, and never twice in a frame. Traffic is left to the doorways."""
+    seen, weights = found.scores > 0.75, followed.unfold(1, 4, 1).amin(-1)[..., None]
     alone = (seen & (found.margins > 0.15)).sum((0, 1)) / seen.sum((0, 1)).clamp(min=1)
-    travel = _noticeable((found.positions[:, 4:] - found.positions[:, :-4]).norm(dim=-1))
-    moving = (travel * followed.unfold(1, 4, 1).amin(-1)).mean((0, 1))
-    return moving * (alone >= _ALONE) * (moving >= _USUALLY_MOVING)
+    travel, both_ways = _travel(found.positions, weights)
+    places = found.positions.where(seen[..., None], torch.nan).flatten(0, 1)
+    low, high = places.nanquantile(torch.tensor([0.02, 0.98]), dim=0)
+    roaming = ((high - low) / size).amax(-1)
+    traffic = (both_ways < 0.2) & (roaming > _CROSSING)
+    moving = travel.amax(-1)
+    return moving * (alone >= _ALONE) * (moving >= _USUALLY_MOVING) * (roaming > _ROAMING) * ~traffic
+
+
+def _travel(positions: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """How often each look moves along each axis, and how much of that goes both ways, from 0 to 1."""
+    steps = _noticeable(positions[:, 4:] - positions[:, :-4])
+    out, back = ((weights * way.relu()).mean((0, 1)) for way in (steps, -steps))
+    return out + back, 2 * out.minimum(back).sum(-1) / (out + back + 1e-6).sum(-1)
 
 
 def _independence(member: Member, cast: list[Member]) -> float:

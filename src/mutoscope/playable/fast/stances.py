@@ -119,4 +119,4 @@ def plan_ways(stances: Tensor, steps: Tensor, joined: Tensor, movements: Tensor)
 
 def half_frame(reach: Tensor) -> Tensor:
     """With room for limbs."""
-    return (1.3 * reach).maximum(0.85 * reach.amax())
+    return (1.3 * reach).maximum(0.85 * reach.amax(0))

@@ -23,7 +23,7 @@ from mutoscope.video.clips import Clips
 # How much footage each survey looks at, so that it takes a moment at any picture size.
 _SCENE_PIXELS, _PLAY_PIXELS, _DIRECTED_PIXELS = 4_000_000, 80_000_000, 250_000_000
 _CLIP_FRAMES, _REEL_CLIP_FRAMES = 48, 256
-_LONGEST_PAUSE = 24  # steps without the agent's moving, beyond which the world may be paused too
+_LONGEST_PAUSE = 24  # steps
 
 
 def survey_scene(network: FastNetwork, clips: Clips) -> None:
@@ -104,14 +104,15 @@ def _set_bounds(network: FastNetwork, poses: Tensor) -> None:
 
 
 def _fill_reel(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
-    """From stretches in which the game is on: the agent is in view, and has lately moved or soon will."""
-    length = min(_REEL_CLIP_FRAMES, clips.usual_length)
-    indices = _tiles(clips, length, 4 * REEL_FRAMES)
-    poses = tracks.poses(indices)
-    steps, followed = poses[:, :, 0, :2].diff(dim=1), tracks.followed(poses)
-    moved = followed & (network.classify(steps.to(network.centres.device)).cpu() > 0)
-    lately = F.max_pool1d(moved.float(), _LONGEST_PAUSE + 1, 1, _LONGEST_PAUSE // 2) > 0
-    clip, step, joined = _stretches(followed & lately, REEL_FRAMES)
+    indices = _tiles(clips, min(_REEL_CLIP_FRAMES, clips.usual_length), 4 * REEL_FRAMES)
+    poses, grid = tracks.poses(indices), (network.rows, network.columns, network.cell)
+    agent = covered_cells(poses[:, 1:, :1], network.reaches[:1].cpu(), *grid)
+    usable = ~(agent & (network.doorways.slots.cpu() >= 0)).flatten(2).any(2)
+    if network.needs.scrolling:  # a world stops, or rushes by, while the agent is gone or long at rest
+        steps, followed = poses[:, :, 0, :2].diff(dim=1), tracks.followed(poses)
+        moved = followed & (network.classify(steps.to(network.centres.device)).cpu() > 0)
+        usable &= followed & (F.max_pool1d(moved.float(), _LONGEST_PAUSE + 1, 1, _LONGEST_PAUSE // 2) > 0)
+    clip, step, joined = _stretches(usable, REEL_FRAMES)
     frames = torch.from_numpy(clips.frames[indices[clip, step + 1]])
     network.doorways.load(to_cells(frames, network.cell), tracks.scrolls(indices)[clip, step], joined)
 
@@ -139,8 +140,8 @@ def director_examples(network: FastNetwork, clips: Clips, tracks: Tracks) -> tup
     for numbers in _tiles(clips, min(2 * _CLIP_FRAMES, clips.usual_length), most)[:, None]:
         frames = torch.from_numpy(clips.frames[numbers])
         found.append(network.director.examples(tracks.poses(numbers).to(device), frames.to(device)))
-    situations, changes = (torch.cat(parts).flatten(0, 1) for parts in zip(*found, strict=True))
-    return situations, network.director.learn_moves(changes)
+    situations, changes = (torch.cat(parts) for parts in zip(*found, strict=True))
+    return situations.flatten(0, 1), network.director.learn_moves(changes)
 
 
 def _tiles(clips: Clips, length: int, frames: int) -> NDArray[np.int64]:

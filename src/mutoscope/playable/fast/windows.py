@@ -7,12 +7,12 @@ from torch import Tensor
 from mutoscope.nn.cells import pad_to_cells, to_cells
 
 _ANYWHERE = 0.3  # the chance of a window on nothing in particular, relative to that of one moving thing
-_CAST_SHARE = 0.4
 
 
 class Windows:
     """One square of `side` cells in each clip, on a cell of `moving` or `cast` (clips, rows, columns).
 
+    `cast` holds chances, relative to that of all that moves.
     Half are mirrored, which doubles the examples of rare events such as bounces. `places` tells the
     predictor which those are, so footage that is not symmetrical comes to no harm.
     """
@@ -23,10 +23,7 @@ class Windows:
         # Each moving thing gets the same chance, so that a small one is not drowned out.
         crowd = F.avg_pool2d(moving.float(), 5, 1, 2) * 25
         things = moving / crowd.clamp(min=1) + _ANYWHERE / (rows * columns)
-        cast_weight = _CAST_SHARE / (1 - _CAST_SHARE) * things.sum((1, 2), keepdim=True)
-        totals = (
-            (things + cast_weight * cast / cast.sum((1, 2), keepdim=True).clamp(min=1)).flatten(1).cumsum(1)
-        )
+        totals = (things / things.sum((1, 2), keepdim=True) + cast).flatten(1).cumsum(1)
         chosen = (totals < torch.rand(count, 1, device=device) * totals[:, -1:]).sum(1)
         self._cell, self._mirrored = cell, torch.rand(count, 1, device=device) < 0.5
 
