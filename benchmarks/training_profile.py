@@ -10,10 +10,11 @@ import torch
 import tyro
 
 import mutoscope
-from mutoscope.playable.fast.learner import FastLearner
+from mutoscope.playable.fast import rollouts
+from mutoscope.playable.fast.losses import picture_loss, saturation_loss
 from mutoscope.playable.fast.motion import moving_cells
 from mutoscope.playable.fast.predictor import Predictor
-from mutoscope.playable.fast.rollouts import out_of_nowhere, picture_loss, saturation_loss, wear
+from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.fast.windows import Windows
 from mutoscope.training import optimizer
 from mutoscope.training.loop import Trainer
@@ -22,11 +23,16 @@ from mutoscope.training.run import Run
 # Functions that do not call one another.
 PARTS = {
     "Backward passes": [torch.autograd.grad],
-    "Forward passes of the predictor": [Predictor.forward, Predictor.cue, Predictor.scene],
+    "Forward passes of the predictor": [Predictor.forward, Predictor.carry, Predictor.cue, Predictor.scene],
     "Muon's orthogonalisation": [optimizer._orthogonalize],
-    "The predictor's losses, and wear": [picture_loss, saturation_loss, out_of_nowhere, wear],
+    "The predictor's losses, and wear": [
+        picture_loss,
+        saturation_loss,
+        rollouts._out_of_nowhere,
+        rollouts._wear,
+    ],
     "Choosing and cutting windows": [moving_cells, Windows.__init__, Windows.cut],
-    "Tracking the agent through the footage": [FastLearner._track],
+    "Tracking the cast through the footage": [Tracks.poses],
     "Fetching clips": [Trainer._batch],
     "Checkpoints": [Run.write],
 }

@@ -11,7 +11,7 @@ from mutoscope.playable.fast.camera import scrolls_between, shifted, world_moves
 from mutoscope.playable.fast.doorways import REEL_FRAMES, Doorways, arrivals
 from mutoscope.playable.fast.lessons import label
 from mutoscope.playable.fast.scenes import scene_of
-from mutoscope.playable.fast.search import Member
+from mutoscope.playable.fast.stage import Member
 from mutoscope.playable.fast.stances import plan_ways
 from mutoscope.playable.fast.templates import cut, match
 from mutoscope.playable.fast.tracker import Label, mend

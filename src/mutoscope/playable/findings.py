@@ -46,7 +46,12 @@ def describe(model: PlayableModel) -> str:
         verdict = "The picture responds to the arrow keys only some of the time. Longer training may help."
     else:
         verdict = (
-            "The picture hardly responds to the keys. Train for longer, or use footage from a fixed camera "
-            "in which one thing often changes direction."
+            "The picture hardly responds to the keys. Train for longer, use more footage in which one thing "
+            "often changes direction, or point at that thing with --agent X,Y."
         )
+    if others := model.network.others:
+        things = (
+            "One other thing moves by itself" if others == 1 else f"{others} other things move by themselves"
+        )
+        lines += ["", f"{things}. To steer another, train with --agent X,Y."]
     return "\n".join([*lines, "", verdict])

@@ -54,6 +54,11 @@ class PlayableNetwork(nn.Module, ABC):
         from 0 to 1, is the only source of chance.
         """
 
+    @property
+    def others(self) -> int:
+        """How many things it follows beside the agent."""
+        return 0
+
     def infer_actions(self, clips: Tensor) -> Tensor:
         return self.classify(self.infer_directions(clips))
 

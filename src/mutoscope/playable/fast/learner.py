@@ -18,7 +18,7 @@ from mutoscope.training.optimizer import MuonWithAdam
 from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
 
-# The tracker's lessons take a number of steps, unless that is over a share of the budget.
+# The tracker's lessons take a number of steps, unless that is over a share of what the search leaves.
 _LESSON_STEPS, _LONGEST_LESSON_SHARE = 800, 0.4
 _LESSON_FRAMES = 12
 _DIRECTOR_STEPS, _DIRECTOR_BATCH = 2000, 384  # with more, it learns the footage by heart
@@ -41,6 +41,7 @@ class FastLearner(Learner):
         self.tracker_optimizer = MuonWithAdam(network.tracker, *_TRACKER_RATES, compute)
         self.director_optimizer = MuonWithAdam(network.director, *_DIRECTOR_RATES, compute)
         self.lesson_steps, self.director_steps = nn.Buffer(torch.tensor(0)), nn.Buffer(torch.tensor(0))
+        self.searched = nn.Buffer(torch.tensor(1.0))  # the share of the budget that the search took
         self.surveyed = nn.Buffer(torch.tensor(False))
         self._lesson_step = compute.accelerate(self._follow)
         self._director_step = compute.accelerate(self._direct)
@@ -52,6 +53,7 @@ class FastLearner(Learner):
         return factor * _CELLS_A_FRAME // self.practice.window_side**2, self.clip_length
 
     def choose(self, clips: Clips, progress: float, rng: np.random.Generator) -> NDArray[np.int64]:
+        self.searched.clamp_(max=progress)
         count, length = self.batch_shape(progress)
         if self._lesson_progress(progress) < 1:
             return rng.choice(self._lessons.indices, (count, length))
@@ -93,7 +95,8 @@ class FastLearner(Learner):
         steps = int(self.lesson_steps)
         if self.surveyed and steps >= _LESSON_STEPS / 4:  # a larger budget reopens lessons cut short
             return 1
-        return max(steps / _LESSON_STEPS, progress / _LONGEST_LESSON_SHARE)
+        searched = min(self.searched.item(), 0.99)
+        return max(steps / _LESSON_STEPS, (progress - searched) / (1 - searched) / _LONGEST_LESSON_SHARE)
 
     def _teach_director(self, progress: float) -> dict[str, Tensor]:
         progress = max(progress, int(self.director_steps) / _DIRECTOR_STEPS)

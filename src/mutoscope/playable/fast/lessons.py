@@ -14,7 +14,8 @@ from mutoscope.playable.fast.camera import shifted
 from mutoscope.playable.fast.motion import LONGEST_STEP, box, moving_cells
 from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.fast.scenes import median_behind
-from mutoscope.playable.fast.search import Member, Stage, choose_cast, looks_around
+from mutoscope.playable.fast.search import choose_cast
+from mutoscope.playable.fast.stage import Member, Stage, looks_around
 from mutoscope.playable.fast.stances import weigh
 from mutoscope.playable.fast.tracker import CAST, Label
 from mutoscope.video.clips import Clips
@@ -50,6 +51,8 @@ def find_cast(network: FastNetwork, clips: Clips) -> Lessons:
 def _balance(network: FastNetwork, clips: Clips, lessons: Lessons) -> None:
     """Move the agent's positions to its centre of mass. Where a template fits best depends on its stance."""
     seen = (lessons.labels[:, 0] >= Label.ROUGH).nonzero()[:, 0]
+    if not len(seen):
+        return
     portraits = [
         network.portraits(
             network.foreground(torch.from_numpy(clips.frames[lessons.indices[own.numpy()]])),
@@ -96,7 +99,7 @@ def _search(network: FastNetwork, clips: Clips, most: int) -> Lessons:
         return pictures.half(), moving[..., : pictures.shape[2], : pictures.shape[3]].half()
 
     pictures, moving = map(torch.stack, zip(*map(staged, indices), strict=True))
-    stage = Stage(pictures, moving, 4 * LONGEST_STEP)
+    stage = Stage(pictures, moving)
     pointed = clips.pointer and looks_around(
         planes(torch.tensor(clips.frames[clips.pointer.frame][None])), torch.tensor(clips.pointer[1:]) / zoom
     )

@@ -73,6 +73,10 @@ class FastNetwork(PlayableNetwork):
     def centroids(self) -> Tensor:
         return self.centres
 
+    @property
+    def others(self) -> int:
+        return self.needs.members - 1
+
     def foreground(self, frames: Tensor, background: Tensor | None = None) -> Tensor:
         """Frames as cells, less the background, with moving things at about unit contrast."""
         return (

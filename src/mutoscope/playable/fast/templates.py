@@ -3,6 +3,7 @@
 Frames are foregrounds as planes (frames, RGB, height, width), and templates are (count, RGB, SIDE, SIDE).
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -65,7 +66,7 @@ def match(planes: Tensor, templates: Tensor, priors: Tensor) -> Matches:
     `priors` (frames, 1, height, width) weigh the places against each other, but are not part of the score.
     """
     kernels = _standardised(templates) * _VIGNETTE
-    at_once = max(1, _MATCHED_VALUES // (max(len(templates), 16) * planes[0, 0].numel()))
+    at_once = max(1, _MATCHED_VALUES // (max(len(templates), 15) * planes[0, 0].numel()))
     found = [
         _match(*parts, kernels) for parts in zip(planes.split(at_once), priors.split(at_once), strict=True)
     ]
@@ -74,7 +75,7 @@ def match(planes: Tensor, templates: Tensor, priors: Tensor) -> Matches:
 
 def _match(planes: Tensor, priors: Tensor, kernels: Tensor) -> Matches:
     planes = _padded(planes)
-    maps = F.conv2d(planes.contiguous(memory_format=torch.channels_last), kernels)
+    maps = _correlate(planes, kernels)
     contrasts = (_variance(planes) + _FAINT).sqrt()
     maps *= priors / contrasts
     height, width = maps.shape[2:]
@@ -101,6 +102,15 @@ def _match(planes: Tensor, priors: Tensor, kernels: Tensor) -> Matches:
     return Matches(positions, scores / priors[frames, 0, y, x], scores - rivals, contrasts[frames, 0, y, x])
 
 
+def _correlate(planes: Tensor, kernels: Tensor) -> Tensor:
+    if len(kernels) > 1:
+        return F.conv2d(planes.contiguous(memory_format=torch.channels_last), kernels)
+    # Processors work on many channels at once, so for one kernel, the frames stand in for them.
+    channels = planes.flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
+    maps = F.conv2d(channels, kernels.transpose(0, 1).repeat(len(planes), 1, 1, 1), groups=channels.shape[1])
+    return maps[0].contiguous().unflatten(0, (-1, 3)).sum(1, keepdim=True)
+
+
 def _standardised(patches: Tensor) -> Tensor:
     centred = patches - (patches * _VIGNETTE).sum((2, 3), keepdim=True)
     return centred / ((centred.square() * _VIGNETTE).sum((1, 2, 3), keepdim=True) + 1e-9).sqrt()
@@ -112,10 +122,11 @@ def _padded(planes: Tensor) -> Tensor:
 
 def _variance(padded: Tensor) -> Tensor:
     """Under the vignette around each pixel, summed over the colours."""
-
-    def smoother(length: int) -> Tensor:
-        return F.conv1d(torch.eye(length)[:, None], _BELL[None, None])[:, 0]
-
     moments = torch.cat([padded, padded.square().sum(1, keepdim=True)], 1)
-    moments = smoother(padded.shape[2]).T @ moments @ smoother(padded.shape[3])
+    moments = _smoother(padded.shape[2]).T @ moments @ _smoother(padded.shape[3])
     return (moments[:, 3:] - moments[:, :3].square().sum(1, keepdim=True)).clamp(min=0)
+
+
+@cache
+def _smoother(length: int) -> Tensor:
+    return F.conv1d(torch.eye(length)[:, None], _BELL[None, None])[:, 0]
