@@ -42,6 +42,11 @@ def test_a_seed_records_the_same_play(folder, tmp_path):
     assert first == same != other
 
 
+def test_a_game_without_a_fire_button_is_recorded(tmp_path):
+    (path,) = record("skiing", tmp_path, RecordConfig(episodes=1, frames=10))
+    assert len(read_video(path)) == 10
+
+
 @pytest.mark.parametrize("game", AGENTS)
 def test_true_positions_lie_on_the_agent(game, tmp_path):
     (path,) = record(game, tmp_path, RecordConfig(episodes=1, frames=300))

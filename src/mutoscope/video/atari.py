@@ -60,7 +60,7 @@ class Emulator:
 
     def reset(self) -> None:
         self.ale.reset_game()
-        self.step("FIRE")  # many games wait for it
+        self.step("FIRE" if "FIRE" in self._actions else "NOOP")  # many games wait for it
 
     def step(self, key: str) -> Frames:
         if self.game == "breakout" and self.ball is None:

@@ -7,7 +7,7 @@ from torch import Tensor
 from mutoscope.playable.fast.motion import NOISE_LEVELS
 
 _LONGEST = 0.07  # of the picture's sides, in a step
-_EXPLAINED = 0.5  # of a step's change
+_EXPLAINED = 0.4  # of a step's change
 _FULL_CHANGE = 0.3  # of white
 _SPREAD = 0.08  # of the picture's sides: the standard deviation of where a moving world changes
 

@@ -12,6 +12,7 @@ from mutoscope.playable.fast.templates import Matches, common_looks, cut, match
 _LOOKS = {1: 48, 2: 16, 4: 8}  # how many are tried at each scale
 _TRIED_FRAMES = 8  # of each clip
 _PORTRAIT = 28  # pixels: how far a thing may extend from where it was matched
+_PART_GAP = 6  # pixels
 _FIT = 3.3  # how much of a template's radius a thing should fill
 _FAINTEST = 0.6  # of a thing's usual contrast
 _STILL_PRIOR = 0.7  # of two equally good matches, the one near motion wins
@@ -58,7 +59,9 @@ class Stage:
             # Each place counts once. Where it often waits, its surroundings would seem part of it.
             weights = 1 / (torch.cdist(positions, positions) < 2).sum(1)
             weights = (weights / weights.sum()).view(-1, 1, 1, 1)
-            middle, reach = _extent((weights * cut(planes, clear, positions, _PORTRAIT)).sum(0), scale)
+            # Where it always matches twice, it is one of several like parts, with gaps between them.
+            gap = _PART_GAP * bool(found.margins.flatten()[clear].quantile(0.75) < 0.1)
+            middle, reach = _extent((weights * cut(planes, clear, positions, _PORTRAIT)).sum(0), scale, gap)
             scale = (reach / _FIT).round().clamp(min=1)
             template = cut(_shrunk(planes, scale), clear, (positions + middle) / scale).mean(0)
         template = (template + template.flip(-1)) / 2  # so that its middle stays put when it turns round
@@ -96,12 +99,13 @@ def _shrunk(planes: Tensor, scale: int | Tensor) -> Tensor:
     return F.avg_pool2d(planes.float(), (y, x), ceil_mode=True) if x * y > 1 else planes.float()
 
 
-def _extent(portrait: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
+def _extent(portrait: Tensor, scale: Tensor, gap: int) -> tuple[Tensor, Tensor]:
     """Where the thing in `portrait` has its middle, from the portrait's own, and half its size."""
     strength = (portrait - portrait.flatten(1).median(1).values[:, None, None]).norm(dim=0)
     near = (torch.arange(len(strength)) - _PORTRAIT).abs() <= 2 * scale.max()
     core = strength * (near[:, None] & near)
-    blobs, _ = ndimage.label(strength.numpy() >= 0.35 * core.max().item(), torch.ones(3, 3))
+    solid = strength.numpy() >= 0.35 * core.max().item()
+    blobs = solid * ndimage.label(ndimage.maximum_filter(solid, gap + 1), torch.ones(3, 3))[0]
     rows, columns = ndimage.find_objects(blobs)[blobs.flat[core.argmax()] - 1]
     low, high = torch.tensor([[columns.start, rows.start], [columns.stop, rows.stop]]) - _PORTRAIT - 0.5
     return (low + high) / 2, (high - low) / 2
