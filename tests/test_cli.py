@@ -56,6 +56,8 @@ def desk(tmp_path, monkeypatch):
         ("train playable good.mp4 --out new --device cuda:9", "no such card"),
         ("train playable good.mp4 --out new --colour", "--colour"),
         ("train playable good.mp4 --out new --no-gumbel", "--no-gumbel is for --model caddy"),
+        ("train playable good.mp4 --out new --agent 3", "X,Y"),
+        ("train playable good.mp4 --out new --model caddy --agent 3,4", "--agent is for --model fast"),
         ("train playable good.mp4 --out new --preset bair", "--preset is for --model caddy"),
         ("train playable short.mp4 --out new --model caddy", "7 frames"),
         ("evaluate taken --positions missing.csv", "no such file"),

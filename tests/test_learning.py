@@ -121,7 +121,7 @@ def test_a_scrolling_world_keeps_coming(tmp_path):
     assert model.directions == list(scene.STEPS)
     session = model.start()
     *_, before, after = (session.step(0).astype(int) for _ in range(200))
-    assert after[..., 2].std() > 35 and scene.find_square(after) is not None
+    assert after[..., 2].std(0).mean() > 15 and scene.find_square(after) is not None
     assert np.abs(after[1:] - before[:-1])[..., 2].mean() < 0.5 * np.abs(after - before)[..., 2].mean()
 
 

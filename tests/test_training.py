@@ -35,7 +35,7 @@ def test_a_run_has_curves_and_a_preview(run):
 def test_an_interrupted_run_loads_and_resumes_to_the_same_weights(
     footage, tmp_path, monkeypatch, stop_at, number, judge
 ):
-    model = PlayableConfig(discriminator=judge)
+    model = PlayableConfig(agent=tuple((scene.film(200, 0)[1][0] + 3).tolist()), discriminator=judge)
     whole = train(footage, tmp_path / "whole", model, steps=10)
     take_step = FastLearner.train_step
 

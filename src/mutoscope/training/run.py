@@ -32,7 +32,10 @@ class Settings:
     sources: list[str] = field(default_factory=list)  # where the footage was, from the run folder
 
     def flags(self) -> dict[str, Any]:
-        return self.model | self.footage._asdict() | {"seed": self.training["seed"]}
+        # JSON turns a point into a list, so both are spelled as on the command line.
+        points = {name: value for name, value in self.model.items() if isinstance(value, list | tuple)}
+        spelled = {name: ",".join(map(str, value)) for name, value in points.items()}
+        return self.model | spelled | self.footage._asdict() | {"seed": self.training["seed"]}
 
 
 @dataclass(frozen=True)

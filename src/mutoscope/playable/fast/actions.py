@@ -28,10 +28,9 @@ def set_actions(network: FastNetwork, poses: Tensor, tracks: Tracks) -> None:
 
     points, count = (steps * weights).numpy(), len(network.centres)
     centres = cluster_steps(points, count)
-    if count > 2 and np.linalg.norm(centres[0]) > _RESTING * np.median(np.linalg.norm(points, axis=1)) + 0.1:
-        centres = np.concatenate(
-            [[[0, 0]], cluster_steps(points, count - 1)]
-        )  # it never rests, but players do
+    restless = np.linalg.norm(centres[0]) > _RESTING * np.median(np.linalg.norm(points, axis=1)) + 0.1
+    if restless and count > 2:  # players let go of the keys all the same
+        centres = np.concatenate([[[0, 0]], cluster_steps(points, count - 1)])
     network.axis_weights.copy_(weights)
     network.centres.copy_(torch.from_numpy(centres) / weights)
     actions = network.classify(steps.to(network.centres.device)).cpu()

@@ -45,11 +45,8 @@ class Director(nn.Module):
         logits = self.head(self.layers(self._situations(history, agent, brightness)))
         numbers = torch.arange(len(self.moves) + 1, device=noise.device)
         # Sharpened, so that the tracker's rare slips are not played. The wait for an entry is left as it is.
-        totals = (
-            (logits * (1 + (_SHARPNESS - 1) * present) - 100 * (1 - present) * (numbers < _STEPS))
-            .softmax(-1)
-            .cumsum(-1)
-        )
+        sharpness, impossible = 1 + (_SHARPNESS - 1) * present, (1 - present) * (numbers < _STEPS)
+        totals = (sharpness * logits - 100 * impossible).softmax(-1).cumsum(-1)
         chosen = ((totals[..., :-1] < noise[..., None]).sum(-1, keepdim=True) == numbers[:-1]).float()
         # One that never rests in the footage, and yet is stuck, leaves.
         pace = history[:, :, 1:, :2].diff(dim=1).norm(dim=-1, keepdim=True).mean(1)

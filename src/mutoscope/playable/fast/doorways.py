@@ -9,6 +9,8 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor, nn
 
+from mutoscope.playable.fast.stretches import stretch_numbers
+
 REEL_FRAMES = 1024
 _BRANCHES = 4
 _SHORTEST_RUN = 16  # frames
@@ -53,7 +55,7 @@ def _splice(looks: Tensor, joined: Tensor) -> Tensor:
 
     It is left in its last third, for the first third of another, or the reel could go round in a short loop.
     """
-    moments, stretches = torch.arange(len(looks)), (~joined).cumsum(0) - (~joined).long()
+    moments, stretches = torch.arange(len(looks)), stretch_numbers(joined)
     ahead, lengths = (
         torch.searchsorted(stretches, stretches, right=True) - moments,
         stretches.bincount()[stretches],

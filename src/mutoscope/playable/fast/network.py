@@ -53,9 +53,7 @@ class FastNetwork(PlayableNetwork):
         self.doorways = Doorways(self.rows, self.columns, 3 * self.cell**2)
         self.stances = Stances(config.num_actions)
         self.background = nn.Buffer(torch.zeros(self.rows, self.columns, 3 * self.cell**2))
-        self.scenes = nn.Buffer(
-            torch.zeros(START_CLIPS, *self.background.shape, dtype=torch.uint8)
-        )  # the starts'
+        self.scenes = nn.Buffer(torch.zeros(START_CLIPS, *self.background.shape, dtype=torch.uint8))
         self.contrast = nn.Buffer(torch.ones(()))  # how much a moving pixel changes, in grey levels
         self.reaches = nn.Buffer(torch.zeros(CAST, 2))  # half of each member's size
         self.centres = nn.Buffer(torch.zeros(config.num_actions, 2))
@@ -79,17 +77,15 @@ class FastNetwork(PlayableNetwork):
 
     def foreground(self, frames: Tensor, background: Tensor | None = None) -> Tensor:
         """Frames as cells, less the background, with moving things at about unit contrast."""
-        return (
-            to_cells(frames, self.cell) - (self.background if background is None else background)
-        ) / self.contrast
+        background = self.background if background is None else background
+        return (to_cells(frames, self.cell) - background) / self.contrast
 
     @torch.no_grad()
     def poses(self, frames: Tensor) -> Tensor:
         """The cast in each frame, (..., members, 3)."""
         chunk = max(1, _TRACKED_CELLS // (self.rows * self.columns)) * (64 if frames.is_cuda else 1)
-        found = torch.cat(
-            [self.tracker(self.foreground(part), self.bounds) for part in frames.flatten(0, -4).split(chunk)]
-        )
+        parts = frames.flatten(0, -4).split(chunk)
+        found = torch.cat([self.tracker(self.foreground(part), self.bounds) for part in parts])
         return found[:, : self.needs.members].unflatten(0, frames.shape[:-3])
 
     def locate(self, clips: Tensor) -> Tensor:
@@ -104,10 +100,8 @@ class FastNetwork(PlayableNetwork):
 
     def covered(self, poses: Tensor) -> Tensor:
         """The pixels (frames, rows, columns, cell × cell) that the agent may cover, limbs and all."""
-        reach = half_frame(self.reaches[0].to(poses.device)) + 1
-        return (
-            box(poses[:, 0, :2], reach, self.rows, self.columns, self.cell) * poses[:, 0, 2, None, None, None]
-        )
+        reach, present = half_frame(self.reaches[0].to(poses.device)) + 1, poses[:, 0, 2, None, None, None]
+        return present * box(poses[:, 0, :2], reach, self.rows, self.columns, self.cell)
 
     def portraits(self, foreground: Tensor, poses: Tensor) -> Tensor:
         """The picture around the agent in each frame."""
@@ -120,16 +114,11 @@ class FastNetwork(PlayableNetwork):
     def begin(self, clips: Tensor) -> State:
         clips = with_history(clips, CONTEXT)
         history = mend(self.poses(clips), self.cell)
-        last, background = (
-            to_cells(clips[:, -1], self.cell).float(),
-            self.background.expand(len(clips), -1, -1, -1),
-        )
+        last = to_cells(clips[:, -1], self.cell).float()
+        background = self.background.expand_as(last)
         if self.needs.scenes:
-            background = scene_of(
-                last,
-                box(history[:, -1, 0, :2], self.reaches[0] + 2, self.rows, self.columns, self.cell),
-                self.scenes.float(),
-            )
+            agent = box(history[:, -1, 0, :2], self.reaches[0] + 2, self.rows, self.columns, self.cell)
+            background = scene_of(last, agent, self.scenes.float())
         memory = self.foreground(clips, background[:, None])
         stance = self.stances.encode(self.portraits(memory[:, -1], history[:, -1]))
         return State(background, memory, history, self.doorways.join(last), self.stances.join(stance), stance)
@@ -176,13 +165,8 @@ class FastNetwork(PlayableNetwork):
         # Around where it was and where it goes, with room for limbs.
         reach = 1.25 * self.reaches[0] + (end - start).abs() / 2 + 1
         around = box((start + end) / 2, reach, past[-1].shape[1], past[-1].shape[2], self.cell)
-        carried = self.predictor.carry(
-            past[-1],
-            background / self.contrast,
-            end - start,
-            around,
-            scroll if self.needs.scrolling else None,
-        )
+        scroll = scroll if self.needs.scrolling else None
+        carried = self.predictor.carry(past[-1], background / self.contrast, end - start, around, scroll)
         return self.predictor(past, carried, guidance)
 
     def _direct(self, history: Tensor, blend: Tensor, last: Tensor, noise: Tensor) -> Tensor:
@@ -195,6 +179,5 @@ class FastNetwork(PlayableNetwork):
         red, green, blue = (last / 255).chunk(3, -1)
         brightness = red.maximum(green).maximum(blue).unflatten(-1, (self.cell, self.cell)).transpose(2, 3)
         extras = self.director(history, agent, brightness.flatten(3).flatten(1, 2), noise)
-        return torch.cat(
-            [poses, torch.cat([extras[..., :2].clamp(low[1:], high[1:]), extras[..., 2:]], -1)], 1
-        )
+        extras = torch.cat([extras[..., :2].clamp(low[1:], high[1:]), extras[..., 2:]], -1)
+        return torch.cat([poses, extras], 1)

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.playable.fast.camera import interpolation
+from mutoscope.playable.fast.stretches import stretch_numbers
 
 MOMENTS = 3072
 COMPONENTS = 24
@@ -93,7 +94,7 @@ def plan_ways(stances: Tensor, steps: Tensor, joined: Tensor, movements: Tensor)
 
     It costs to go at another pace than the action's, and to jump to a moment that looks different.
     """
-    moments, stretches = torch.arange(len(stances)), (~joined).cumsum(0) - (~joined).long()
+    moments, stretches = torch.arange(len(stances)), stretch_numbers(joined)
     looks = torch.cat([stances, 2 * (stances - stances.roll(1, 0)) * joined.roll(1)[:, None]], 1)
     distances = torch.cdist(looks, looks).square() / (2 * looks.var(0).sum() + 1e-6)
     same, apart = stretches[:, None] == stretches, (moments[:, None] - moments).abs()

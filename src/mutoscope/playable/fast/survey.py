@@ -16,6 +16,7 @@ from mutoscope.playable.fast.network import FastNetwork, Needs
 from mutoscope.playable.fast.predictor import CONTEXT
 from mutoscope.playable.fast.scenes import scenes_differ
 from mutoscope.playable.fast.stances import MOMENTS
+from mutoscope.playable.fast.stretches import stretches, tiles
 from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.network import centrality
 from mutoscope.video.clips import Clips
@@ -36,18 +37,14 @@ def survey_scene(network: FastNetwork, clips: Clips) -> None:
     network.contrast.copy_(moved.square().mean().sqrt())
     network.background.copy_(to_cells(before[:128].median(0).values, network.cell))
     scrolling = world_moves(before[: count // 2], after[: count // 2])
-    videos = (
-        clips.frames[np.array(span[:: 1 + len(span) // 9])]
-        for span in clips.spans[:: 1 + len(clips.spans) // 16]
-    )
-    medians = to_cells(torch.stack([torch.from_numpy(own).median(0).values for own in videos]), network.cell)
-    network.needs = Needs(
-        scrolling=scrolling, scenes=not scrolling and scenes_differ(medians, network.background)
-    )
+    samples = (np.array(span[:: 1 + len(span) // 9]) for span in clips.spans[:: 1 + len(clips.spans) // 16])
+    medians = torch.stack([torch.from_numpy(clips.frames[own]).median(0).values for own in samples])
+    scenes = not scrolling and scenes_differ(to_cells(medians, network.cell), network.background)
+    network.needs = Needs(scrolling=scrolling, scenes=scenes)
 
 
 def survey_play(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
-    """Set what follows from the cast's poses: actions, bounds, start moments and doorways."""
+    """Set what follows from the cast's poses: actions, bounds, start moments, stances and doorways."""
     tracks.forget()
     network.bounds.zero_()
     length = min(_CLIP_FRAMES, clips.usual_length)
@@ -79,9 +76,8 @@ def _open_doorways(network: FastNetwork, clips: Clips, tracks: Tracks, indices: 
     sample = (torch.from_numpy(clips.frames[numbers]) for numbers in indices)
     moving = torch.stack([moving_cells(clip[:-1], clip[1:], network.cell) for clip in sample])
     scrolls = tracks.scrolls(indices[:32])
-    room = (
-        3 * network.reaches[: network.needs.members].cpu() + 2 * network.cell
-    )  # a limb may come in before the rest
+    # Wide, since a limb may come in before the rest.
+    room = 3 * network.reaches[: network.needs.members].cpu() + 2 * network.cell
     beside_cast = covered_cells(poses[:, 1:], room, network.rows, network.columns, network.cell)
     edges = upstream(moving, scrolls)
     network.doorways.open(
@@ -104,7 +100,7 @@ def _set_bounds(network: FastNetwork, poses: Tensor) -> None:
 
 
 def _fill_reel(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
-    indices = _tiles(clips, min(_REEL_CLIP_FRAMES, clips.usual_length), 4 * REEL_FRAMES)
+    indices = tiles(clips, min(_REEL_CLIP_FRAMES, clips.usual_length), 4 * REEL_FRAMES)
     poses, grid = tracks.poses(indices), (network.rows, network.columns, network.cell)
     agent = covered_cells(poses[:, 1:, :1], network.reaches[:1].cpu(), *grid)
     usable = ~(agent & (network.doorways.slots.cpu() >= 0)).flatten(2).any(2)
@@ -112,17 +108,17 @@ def _fill_reel(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
         steps, followed = poses[:, :, 0, :2].diff(dim=1), tracks.followed(poses)
         moved = followed & (network.classify(steps.to(network.centres.device)).cpu() > 0)
         usable &= followed & (F.max_pool1d(moved.float(), _LONGEST_PAUSE + 1, 1, _LONGEST_PAUSE // 2) > 0)
-    clip, step, joined = _stretches(usable, REEL_FRAMES)
+    clip, step, joined = stretches(usable, REEL_FRAMES)
     frames = torch.from_numpy(clips.frames[indices[clip, step + 1]])
     network.doorways.load(to_cells(frames, network.cell), tracks.scrolls(indices)[clip, step], joined)
 
 
 def _learn_stances(network: FastNetwork, clips: Clips, tracks: Tracks) -> None:
-    indices = _tiles(clips, min(_CLIP_FRAMES, clips.usual_length), 3 * MOMENTS)
+    indices = tiles(clips, min(_CLIP_FRAMES, clips.usual_length), 3 * MOMENTS)
     poses, device = tracks.poses(indices), network.centres.device
     whole = poses[:, 1:, 0, :2] - network.reaches[0].cpu() / 2  # not half out of the picture
     inside = ((whole > 0) & (whole + network.reaches[0].cpu() < torch.tensor(network.size))).all(-1)
-    clip, step, joined = _stretches(tracks.followed(poses) & inside, MOMENTS)
+    clip, step, joined = stretches(tracks.followed(poses) & inside, MOMENTS)
     portraits = []
     for own, then in zip(clip.split(64), (step + 1).split(64), strict=True):
         numbers = indices[own.numpy(), then.numpy()]
@@ -137,25 +133,8 @@ def director_examples(network: FastNetwork, clips: Clips, tracks: Tracks) -> tup
     """Situations (count, features) of the extras, and the moves that they made."""
     most = max(1000, _DIRECTED_PIXELS // (network.size.width * network.size.height))
     device, found = network.centres.device, []
-    for numbers in _tiles(clips, min(2 * _CLIP_FRAMES, clips.usual_length), most)[:, None]:
+    for numbers in tiles(clips, min(2 * _CLIP_FRAMES, clips.usual_length), most)[:, None]:
         frames = torch.from_numpy(clips.frames[numbers])
         found.append(network.director.examples(tracks.poses(numbers).to(device), frames.to(device)))
     situations, changes = (torch.cat(parts) for parts in zip(*found, strict=True))
     return situations.flatten(0, 1), network.director.learn_moves(changes)
-
-
-def _tiles(clips: Clips, length: int, frames: int) -> NDArray[np.int64]:
-    """Clips that do not overlap, in a random order, with at most about `frames` in all."""
-    tiles = [
-        span[start:][:length] for span in clips.spans for start in range(0, len(span) - length + 1, length)
-    ]
-    return np.random.default_rng(0).permutation(np.array(tiles))[: -(-frames // length)]
-
-
-def _stretches(usable: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The clip and step of `count` `usable` steps, repeated if need be, and which lead on to the next."""
-    clip, step = (usable | ~usable.any()).nonzero().unbind(1)
-    clip, step = (part[torch.arange(count) % len(part)] for part in (clip, step))
-    joined = (clip.roll(-1) == clip) & (step.roll(-1) == step + 1)
-    joined[-1] = False
-    return clip, step, joined
