@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -16,10 +15,10 @@ from mutoscope.video.config import Crop, Size
 
 if TYPE_CHECKING:
     import av
+    import av.filter
 
 Frames = NDArray[np.uint8]  # (..., height, width, RGB)
 
-SQUARE = Fraction(1)
 _SCALING = "flags=area+accurate_rnd+full_chroma_int"
 _TURNS = {
     90: [("transpose", "cclock")],
@@ -32,7 +31,7 @@ def render(
     frames: Iterable[av.VideoFrame],
     size: Size | None = None,
     crop: Crop | None = None,
-    pixel_aspect: Fraction = SQUARE,
+    pixel_aspect: float = 1,
 ) -> Iterator[Frames]:
     """Frames as a player shows them, then cropped and scaled. The first frame's size holds for all."""
     shown = None
@@ -69,13 +68,13 @@ def as_video_frame(frame: Frames) -> av.VideoFrame:
     return av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")
 
 
-def _shown_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
+def _shown_size(frame: av.VideoFrame, pixel_aspect: float) -> Size:
     width = round(frame.width * pixel_aspect)
     return Size(frame.height, width) if frame.rotation % 180 == 90 else Size(width, frame.height)
 
 
 def _filters(frame: av.VideoFrame, shown: Size, size: Size | None, crop: Crop | None) -> av.filter.Graph:
-    import av
+    import av.filter
 
     steps = list(_TURNS.get(frame.rotation % 360, []))
     if crop is not None:

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.video.config import FootageConfig, Size
 from mutoscope.video.finding import StrPath, numbered_pictures
-from mutoscope.video.framing import SQUARE, Frames, as_video_frame, render
+from mutoscope.video.framing import Frames, as_video_frame, render
 
 if TYPE_CHECKING:
     import av
@@ -48,7 +48,7 @@ def stream_video(path: Path, config: FootageConfig) -> Iterator[Frames]:
         frames = _decoded(stream, path)
         if config.fps is not None:
             frames = resample(frames, _rate(stream), config.fps)
-        yield from render(frames, config.size, config.crop, stream.sample_aspect_ratio or SQUARE)
+        yield from render(frames, config.size, config.crop, float(stream.sample_aspect_ratio or 1))
 
 
 def probe(path: Path) -> VideoInfo:
@@ -104,7 +104,7 @@ def _opened(path: Path) -> Iterator[av.VideoStream]:
     try:
         # Local files only: a playlist must not reach the network.
         options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), options=options) as container:
             if not container.streams.video:
                 raise UnreadableVideoError(f"cannot read {path}: it holds no video")
             stream = container.streams.video[0]
