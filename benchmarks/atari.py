@@ -16,7 +16,7 @@ from mutoscope.report.control import LATE_FRAMES, Game, Numbers
 from mutoscope.report.playable import LONG_GAME, Contestant, PlayYardstick
 from mutoscope.report.truth import Truth
 from mutoscope.video.atari import Emulator, play_episode
-from mutoscope.video.config import Size
+from mutoscope.video.config import Framing, Size
 from mutoscope.video.framing import Frames, fit
 
 TEST = mutoscope.RecordConfig(episodes=4, seed=2)
@@ -105,7 +105,7 @@ def emulator_game(game: str, truth: Truth, actions: int) -> Game:
         games = []
         for start, own in zip(starts, keys, strict=True):
             emulator.ale.restoreState(states[start])
-            games.append(list(fit(list(map(step, own))[-kept:], size)))
+            games.append(list(fit(list(map(step, own))[-kept:], Framing(size))))
         return np.array(games)
 
     centres = cluster_steps(truth.steps[truth.clips.starts(2)], actions)

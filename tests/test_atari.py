@@ -11,7 +11,7 @@ from mutoscope.report.control import Game
 from mutoscope.report.footage import RealPlay
 from mutoscope.report.truth import establish
 from mutoscope.video.atari import AGENTS
-from mutoscope.video.cache import load_footage
+from mutoscope.video.footage import load_footage
 from mutoscope.video.reading import probe
 
 
@@ -29,7 +29,7 @@ def truth(folder):
 
 
 def test_episodes_are_whole_screens_with_a_position_for_each_frame(folder, truth):
-    assert probe(folder / "episode-001.mp4") == ((160, 210), 20)
+    assert probe(folder / "episode-001.mp4")[:2] == ((160, 210), 20)
     assert truth.clips.spans == [range(200), range(200, 400)] and np.isfinite(truth.positions).all()
 
 

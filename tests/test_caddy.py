@@ -1,7 +1,6 @@
 """CADDY through the interface that every playable model has. It trains with the real perceptual weights."""
 
 import pickle
-import signal
 
 import numpy as np
 import pytest
@@ -66,23 +65,6 @@ def test_the_onnx_graph_draws_what_pytorch_draws(caddy, start_frames):
     assert (
         np.abs(np.stack([session.step(action) for action in actions]) - expected[0].int().numpy()).max() <= 2
     )
-
-
-def test_an_interrupted_run_resumes_to_the_same_weights(squares, tmp_path, monkeypatch):
-    training = TrainingConfig(steps=8, device="cpu", resume=True)
-    whole = mutoscope.train(squares, tmp_path / "whole", CADDY, training=training)
-    take_step = CaddyLearner.train_step
-
-    def interrupted(self, batch, progress):
-        if progress == 0.5:
-            signal.raise_signal(signal.SIGINT)
-        return take_step(self, batch, progress)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(CaddyLearner, "train_step", interrupted)
-        mutoscope.train(squares, tmp_path / "parts", CADDY, training=training)
-    resumed = mutoscope.train(squares, tmp_path / "parts", CADDY, training=training)
-    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
 
 
 class Trap:

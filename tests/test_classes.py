@@ -9,7 +9,7 @@ import mutoscope
 from mutoscope import FootageConfig, GeneratorConfig, MutoscopeError, TrainingConfig
 from mutoscope.cli import main
 from mutoscope.generator.footage import load_training_footage, split_by_class
-from mutoscope.video.finding import find_videos
+from mutoscope.video.selection import find_videos
 from mutoscope.video.writing import write_video
 from tests import shapes
 

@@ -53,6 +53,14 @@ def desk(tmp_path, monkeypatch):
         ("train playable good.mp4 --out new --minutes 1 --steps 1", "not both"),
         ("train playable good.mp4 --out new --minutes 0", "above 0"),
         ("train playable good.mp4 --out new --fps 0", "--fps"),
+        ("train playable good.mp4 --out new --times 5", "not a time range"),
+        ("train playable good.mp4 --out new --times 2-1", "ends before it starts"),
+        ("train playable good.mp4 --out new --times 0-2,1-", "overlap"),
+        ("train playable good.mp4 --out new --times 1:00-2:00", "no frame in 60-120 s"),
+        ("train playable good.mp4 --out new --val nowhere", "nowhere does not exist"),
+        ("preview good.mp4 --out good.mp4", "already exists"),
+        ("preview good.mp4 --out new", ".gif"),
+        ("play taken/snapshots/step-1.safetensors", "no snapshot"),
         ("train playable good.mp4 --out new --device cuda:9", "no such card"),
         ("train playable good.mp4 --out new --colour", "--colour"),
         ("train playable good.mp4 --out new --no-gumbel", "--no-gumbel is for --model caddy"),
@@ -92,9 +100,18 @@ def test_training_ends_with_findings_and_the_next_command(desk, capsys):
     arguments = ["train", "playable", "good.mp4", "[red]broken.mp4", "--out", "my run", "--minutes", "0.02"]
     assert main([*arguments, "--size", "32x24"]) == 0
     out, err = capsys.readouterr()
-    assert "Skipping a video: cannot read [red]broken.mp4" in err
+    assert "Skipping 1 unreadable video:\n  cannot read [red]broken.mp4" in err
     assert "Found 7 actions" in out and "picture follows" in out
     assert out.splitlines()[-1].replace('"', "'") == "Next: mutoscope play 'my run'"
+
+
+@pytest.mark.parametrize("name", ["seen.mp4", "seen.gif"])
+def test_a_preview_shows_what_the_model_would_see(desk, capsys, name):
+    flags = ["--crop", "0,0,32,48", "--size", "16x24", "--fps", "10", "--times", "1-"]
+    assert main(["preview", "good.mp4", "--out", name, *flags]) == 0
+    assert "1 video in 1 shot: 10 frames (0:01) at 16x24 and 10 fps" in capsys.readouterr().out
+    expected = mutoscope.read_video("good.mp4")[20::2, :, :32].reshape(10, 24, 2, 16, 2, 3).mean((2, 4))
+    assert np.abs(mutoscope.read_video(name, 10, (16, 24)) - expected).mean() < 4
 
 
 @pytest.mark.parametrize("words", [[], ["train"], *map(str.split, COMMANDS)])

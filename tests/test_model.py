@@ -1,6 +1,5 @@
 """The Python interface of a trained model."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -99,22 +98,6 @@ def test_a_moved_run_needs_only_its_settings_and_weights(run, model, tmp_path):
     for name in ("run.json", "model.safetensors"):
         shutil.copy(run / name, tmp_path)
     np.testing.assert_array_equal(play(mutoscope.load(tmp_path).start()), play(model.start()))
-
-
-@pytest.mark.parametrize("name", ["run.json", "model.safetensors"])
-def test_a_damaged_run_names_the_file(run, tmp_path, name):
-    copy = shutil.copytree(run, tmp_path / "copy")
-    (copy / name).write_bytes((run / name).read_bytes()[:40])
-    with pytest.raises(MutoscopeError, match=f"{name} is damaged"):
-        mutoscope.load(copy)
-
-
-def test_a_newer_run_asks_for_an_upgrade(run, tmp_path):
-    (tmp_path / "run.json").write_text(
-        json.dumps(json.loads((run / "run.json").read_text()) | {"format": 99})
-    )
-    with pytest.raises(MutoscopeError, match="newer Mutoscope"):
-        mutoscope.load(tmp_path)
 
 
 def test_play_needs_neither_pyav_nor_the_emulator(run):

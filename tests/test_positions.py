@@ -67,10 +67,10 @@ def test_positions_follow_the_runs_rate_crop_and_size(tmp_path):
         View(Size(16, 16), 10, Crop(8, 16, 32, 32)),
     )
     np.testing.assert_array_equal(
-        in_view(track, video, view, tmp_path), [[6, 7], [10, 7], [14, 7], [np.nan] * 2]
+        in_view(track, video, [0, 2, 4, 6], view, tmp_path), [[6, 7], [10, 7], [14, 7], [np.nan] * 2]
     )
     with pytest.raises(MutoscopeError, match="numbered 0 to 7"):
-        in_view(track | {8: (1, 1)}, video, view, tmp_path)
+        in_view(track | {8: (1, 1)}, video, [0, 2, 4, 6], view, tmp_path)
     for wrong in (0.3, 0.5), (640, 300):
         with pytest.raises(MutoscopeError, match="not pixels of its 64x48 picture"):
-            in_view(dict.fromkeys(range(8), wrong), video, view, tmp_path)
+            in_view(dict.fromkeys(range(8), wrong), video, [0, 2, 4, 6], view, tmp_path)

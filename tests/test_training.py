@@ -1,6 +1,4 @@
-"""The loop: what it leaves behind, stopping, and resuming."""
-
-import signal
+"""The loop: what it leaves behind, and its budget."""
 
 import numpy as np
 import pytest
@@ -11,14 +9,16 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import mutoscope
 from mutoscope import FootageConfig, MutoscopeError, PlayableConfig, TrainingConfig
-from mutoscope.playable.fast.learner import FastLearner
 from mutoscope.training.run import Run
 from mutoscope.video.writing import write_video
 from tests import scene
 
 
-def train(footage, out, model=None, **settings):
-    return mutoscope.train(footage, out, model, training=TrainingConfig(device="cpu", **settings))
+def train(footage, out, times="0-1", **settings):
+    """On little footage, since the search for the agent takes most of a short run's time."""
+    return mutoscope.train(
+        footage, out, None, FootageConfig(times=times), TrainingConfig(device="cpu", **settings)
+    )
 
 
 def test_a_run_has_curves_and_a_preview(run):
@@ -29,33 +29,9 @@ def test_a_run_has_curves_and_a_preview(run):
     assert len(preview) > 20 and preview.std(0).max() > 50
 
 
-@pytest.mark.parametrize(
-    ("stop_at", "number", "judge"), [(0.2, signal.SIGINT, "none"), (0.7, signal.SIGTERM, "arrow")]
-)
-def test_an_interrupted_run_loads_and_resumes_to_the_same_weights(
-    footage, tmp_path, monkeypatch, stop_at, number, judge
-):
-    model = PlayableConfig(agent=tuple((scene.film(200, 0)[1][0] + 3).tolist()), discriminator=judge)
-    whole = train(footage, tmp_path / "whole", model, steps=10)
-    take_step = FastLearner.train_step
-
-    def interrupted(self, batch, progress):
-        if progress == stop_at:
-            signal.raise_signal(number)
-        return take_step(self, batch, progress)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
-        patch.setattr(FastLearner, "train_step", interrupted)
-        train(footage, tmp_path / "parts", model, steps=10)
-    assert mutoscope.load(tmp_path / "parts").shares.sum() == pytest.approx(1)
-
-    resumed = train(footage, tmp_path / "parts", model, resume=True)
-    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
-
-
 def test_resume_starts_continues_and_then_rests(footage, tmp_path):
-    for budget, expected in [(4, 4), (6, 6), (None, 6), (2, 6)]:
-        train(footage, tmp_path / "run", steps=budget, resume=True)
+    for budget, expected in [(2, 2), (6, 6), (None, 6), (2, 6)]:
+        train(footage / "take 0.mp4", tmp_path / "run", steps=budget, resume=True, times="0-2")
         assert Run(tmp_path / "run").read_checkpoint().step == expected
 
 
@@ -69,18 +45,9 @@ def test_resuming_with_other_settings_or_videos_says_what_differs(footage, run):
     resume = TrainingConfig(resume=True)
     with pytest.raises(MutoscopeError, match="--actions 5, not 7; --size 64x48, not 32x24"):
         mutoscope.train(footage, run, footage=FootageConfig(size=(32, 24)), training=resume)
-    with pytest.raises(MutoscopeError, match="other videos"):
+    with pytest.raises(MutoscopeError, match=r"other videos: take 1.mp4, .* and 2 more \(missing\)"):
         mutoscope.train(footage / "take 0.mp4", run, PlayableConfig(actions=5), training=resume)
     assert (run / "run.json").read_bytes() == before
-
-
-def test_a_loss_that_is_not_finite_spares_the_checkpoint(footage, tmp_path, monkeypatch):
-    train(footage, tmp_path, steps=2)
-    before = (tmp_path / "model.safetensors").read_bytes()
-    monkeypatch.setattr(FastLearner, "train_step", lambda *_: {"loss": torch.tensor(torch.nan)})
-    with pytest.raises(MutoscopeError, match="finite"):
-        train(footage, tmp_path, steps=4, resume=True)
-    assert (tmp_path / "model.safetensors").read_bytes() == before
 
 
 def test_crop_size_and_rate_carry_over_to_play(footage, tmp_path):

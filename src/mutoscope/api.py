@@ -1,9 +1,10 @@
 """The table of models, and the two ways to get one: `train` and `load`."""
 
 import os
-import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
@@ -28,12 +29,16 @@ from mutoscope.playable.fast.network import FastNetwork
 from mutoscope.playable.footage import load_playable_footage, split_at_pace
 from mutoscope.playable.model import PlayableModel
 from mutoscope.playable.network import PlayableNetwork
+from mutoscope.training import team
+from mutoscope.training.clock import Stopwatch
 from mutoscope.training.config import TrainingConfig
 from mutoscope.training.devices import choose_compute
 from mutoscope.training.learner import Learner
 from mutoscope.training.loop import Trainer
-from mutoscope.training.run import Run, Settings
-from mutoscope.video.config import FootageConfig
+from mutoscope.training.run import Run
+from mutoscope.training.settings import Settings
+from mutoscope.training.tensors import Tensors
+from mutoscope.video.config import NO_VALIDATION, FootageConfig
 from mutoscope.video.finding import StrPath
 
 Videos = StrPath | Iterable[StrPath]
@@ -58,21 +63,12 @@ MODELS = {
 
 
 def load(run: StrPath, device: str = "auto") -> PlayableModel | GeneratorModel:
-    """Open a trained model. It needs the run folder alone, not the footage.
+    """Open a trained model. It needs the run folder alone, not the footage. `run` may be a snapshot in it.
 
     A generator draws on `device`. Play always runs on the CPU, where one small step is quickest.
     """
-    folder = Run(Path(run))
-    settings = folder.read_settings()
-    with torch.random.fork_rng([]):
-        network = _network(settings)
-    try:
-        network.load_state_dict(folder.read_model())
-    except RuntimeError as error:
-        raise MutoscopeError(f"{folder.model_file} does not match {folder.settings_file}") from error
-    if isinstance(network, GeneratorNetwork):
-        return GeneratorModel(network, settings.classes, settings.footage.fps, choose_compute(device))
-    return PlayableModel(network, settings.footage)
+    folder = Run.at(run)
+    return _model(folder, folder.read_settings(), folder.read_model(), device)
 
 
 def load_playable(run: StrPath) -> PlayableModel:
@@ -107,14 +103,33 @@ def train(videos: Videos, out: StrPath, model: Any = None, footage: Any = None, 
     """Train a model on video files, folders of them or folders of numbered pictures, and save it in `out`.
 
     The kind of `model`, a `PlayableConfig` or a `GeneratorConfig`, decides what is learned.
+    Under `torchrun`, all processes train one model, and each returns it.
     """
-    model, footage, run = model or PlayableConfig(), footage or FootageConfig(), Run(Path(out))
+    team.join()
+    run, training = Run(Path(out)), training or TrainingConfig()
+    with ExitStack() as held:
+        team.from_leader(lambda: held.enter_context(run.locked()))
+        training = team.from_leader(partial(run.budget, training))
+        settings = _train(
+            as_paths(videos), run, model or PlayableConfig(), footage or FootageConfig(), training
+        )
+        return _model(run, settings, team.from_leader(run.read_model), training.device)
+
+
+def as_paths(videos: Videos) -> list[StrPath]:
+    return [videos] if isinstance(videos, str | os.PathLike) else list(videos)
+
+
+def _train(
+    paths: list[StrPath],
+    run: Run,
+    model: PlayableConfig | GeneratorConfig,
+    footage: FootageConfig,
+    training: TrainingConfig,
+) -> Settings:
     family = "generator" if isinstance(model, GeneratorConfig) else "playable"
-    recipe = _recipe(family, model.model)
-    training = run.claim(training or TrainingConfig())
-    compute = choose_compute(training.device)
-    paths = as_paths(videos)
-    if family == "generator":
+    recipe, compute = _recipe(family, model.model), choose_compute(training.device)
+    if isinstance(model, GeneratorConfig):
         decoded, classes = load_training_footage(paths, model, footage)
         clips, validation = split_by_class(decoded, model, classes)
     else:
@@ -129,25 +144,45 @@ def train(videos: Videos, out: StrPath, model: Any = None, footage: Any = None, 
         videos=decoded.listing(),
         classes=classes,
         sources=[run.way_to(path) for path in paths],
+        times=footage.times,
+        val=run.way_to(footage.val) if footage.val and footage.val != NO_VALIDATION else footage.val,
     )
-    run.require_resumable(settings)
-    started = time.monotonic()
-    with torch.random.fork_rng([compute.device] if compute.is_cuda else []):
+    difference = team.from_leader(lambda: settings).difference(settings)
+    require(not difference, f"process {team.rank()} differs from the first: {difference}")
+    checkpoint = team.from_leader(lambda: run.resume(settings))
+    if checkpoint and training.progress(checkpoint.step, checkpoint.seconds) >= 1:
+        console.print("This run has spent its budget. Raise --minutes or --steps to train it further.")
+        return settings
+
+    height, width = clips.frames.shape[1:3]
+    with (
+        Stopwatch(checkpoint.seconds if checkpoint else 0) as clock,
+        torch.random.fork_rng([compute.device] if compute.is_cuda else []),
+    ):
         torch.manual_seed(training.seed)
         learner = recipe.learner(_network(settings), clips, compute)
-        trainer = Trainer(learner, clips, validation, run, training, compute, decoded.view.fps)
-        run.write_settings(settings)
-        height, width = clips.frames.shape[1:3]
+        team.align(learner)
         console.print(
             f"Learning from {len(clips):,} frames at {width}x{height} and {decoded.view.fps:.4g} fps, "
             f"with {len(validation or []):,} more held out.\nUsing {compute}."
         )
-        trainer.train(started)
-    return load(out, training.device)
+        Trainer(learner, clips, validation, run, settings, training, compute).train(checkpoint, clock)
+    return settings
 
 
-def as_paths(videos: Videos) -> list[StrPath]:
-    return [videos] if isinstance(videos, str | os.PathLike) else list(videos)
+def _model(run: Run, settings: Settings, weights: Tensors, device: str) -> PlayableModel | GeneratorModel:
+    try:
+        with torch.random.fork_rng([]):
+            network = _network(settings)
+    except (KeyError, TypeError) as error:
+        raise MutoscopeError(f"{run.settings_file} is damaged: {error}") from error
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise MutoscopeError(f"{run.model_file} does not match {run.settings_file}") from error
+    if isinstance(network, GeneratorNetwork):
+        return GeneratorModel(network, settings.classes, settings.footage.fps, choose_compute(device))
+    return PlayableModel(network, settings.footage)
 
 
 def _network(settings: Settings) -> PlayableNetwork | GeneratorNetwork:

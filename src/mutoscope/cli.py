@@ -53,23 +53,40 @@ def record(game: str, /, out: Path, recording: RecordConfig) -> None:
     _suggest("train", "playable", out, "--out", Path("runs", game))
 
 
+def preview(videos: list[Path], /, out: Path, footage: FootageConfig) -> None:
+    """Show what a model would see of the videos, without training.
+
+    Args:
+        videos: Video files, folders of them, folders of numbered pictures, or list files.
+        out: A new .mp4, .gif or .png file.
+    """
+    require(videos, "name at least one video or folder")
+    from mutoscope.video.footage import load_footage
+    from mutoscope.video.preview import require_preview_file, write_preview
+
+    require_preview_file(out)
+    print(write_preview(load_footage(videos, footage), out), f"Wrote {out}.", sep="\n")
+
+
 def train_playable(
     videos: list[Path], /, out: Path, model: PlayableConfig, footage: FootageConfig, training: TrainingConfig
 ) -> None:
     """Find the actions in videos, and learn to draw the next frame for each.
 
     Args:
-        videos: Video files, folders of them, or folders of numbered pictures.
+        videos: Video files, folders of them, folders of numbered pictures, or list files.
         out: The run folder to create.
     """
     require(videos, "name at least one video or folder to train on")
     from mutoscope.api import train
     from mutoscope.playable.findings import describe
+    from mutoscope.training import team
 
     trained = train(videos, out, model, footage, training)
-    print(describe(trained))
-    trained.start()  # builds the graph now, so that play opens at once
-    _suggest("play", out)
+    if team.leads():
+        print(describe(trained))
+        trained.start()  # builds the graph now, so that play opens at once
+        _suggest("play", out)
 
 
 def train_generator(
@@ -78,27 +95,31 @@ def train_generator(
     """Learn to draw new clips like those in the videos.
 
     Args:
-        videos: Video files, folders of them, or folders of numbered pictures. Sub-folders are classes.
+        videos: Video files, folders of them, folders of numbered pictures, or list files.
+            Sub-folders are classes.
         out: The run folder to create.
     """
     require(videos, "name at least one video or folder to train on")
     from mutoscope.api import train
+    from mutoscope.training import team
 
     classes = train(videos, out, model, footage, training).classes
-    print(f"Classes: {', '.join(classes) or 'none'}.")
-    _suggest("generate", out, "--out", out / "grid.mp4")
+    if team.leads():
+        print(f"Classes: {', '.join(classes) or 'none'}.")
+        _suggest("generate", out, "--out", out / "grid.mp4")
 
 
 def play(run: Path, /, player: PlayerConfig) -> None:
     """Play a trained model in the browser.
 
     Args:
-        run: The folder that training made.
+        run: The folder that training made, or a file in its snapshots folder.
     """
     from mutoscope.api import load_playable
     from mutoscope.player.server import serve
+    from mutoscope.training.run import Run
 
-    serve(load_playable(run), run.resolve().name, player)
+    serve(load_playable(run), Run.at(run).folder.resolve().name, player)
 
 
 def generate(
@@ -112,7 +133,7 @@ def generate(
     """Draw new clips with a trained generator.
 
     Args:
-        run: The folder that training made.
+        run: The folder that training made, or a file in its snapshots folder.
         out: A new .mp4, .gif or .png file for one grid, or a new folder for separate clips.
         format: Of the clips in a folder: mp4 by default, gif, or png for lossless frames.
         device: auto, cpu, cuda, cuda:N or mps.
@@ -130,7 +151,7 @@ def evaluate(
     """Score a model against real footage, and write a report with moving pictures.
 
     Args:
-        run: The folder that training made.
+        run: The folder that training made, or a file in its snapshots folder.
         videos: The real footage. By default, the run's own: for play, its test or held-out part.
         json: Print the figures as JSON.
     """
@@ -145,6 +166,7 @@ def evaluate(
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo,
     "record": record,
+    "preview": preview,
     "train playable": train_playable,
     "train generator": train_generator,
     "play": play,
@@ -181,6 +203,7 @@ def _dispatch(arguments: list[str]) -> None:
     )
     for name, command in COMMANDS.items():
         print(f"  {name:<17}{(command.__doc__ or '').splitlines()[0]}")
+    print("\nDecoded footage is kept in the user's cache folder, or where MUTOSCOPE_CACHE says.")
 
 
 def _suggest(*words: str | Path) -> None:

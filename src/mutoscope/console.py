@@ -8,7 +8,20 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 T = TypeVar("T")
 
+_MOST_LINES = 30
+
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def announce(title: str, lines: Sequence[str]) -> None:
+    """Say nothing if there are no `lines`, and only the first of very many."""
+    if lines:
+        more = [f"and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+        console.print("\n  ".join([f"{title}:", *lines[:_MOST_LINES], *more]))
 
 
 def progress_bar(title: str) -> Progress:

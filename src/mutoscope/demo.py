@@ -21,7 +21,7 @@ def prepare_demo(minutes: float | None) -> tuple[Path, str | None]:
     training = TrainingConfig(minutes=minutes, resume=True)
     footage, run = cache_folder() / "demo" / "footage", Run(cache_folder() / "demo" / "breakout")
     saved = run.read_checkpoint()
-    if saved and run.claim(training).progress(saved.step, saved.seconds) >= 1:
+    if saved and run.budget(training).progress(saved.step, saved.seconds) >= 1:
         return run.folder, None
     if not (footage / POSITIONS_FILE).exists():  # it is written last
         shutil.rmtree(footage, ignore_errors=True)

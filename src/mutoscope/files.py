@@ -10,6 +10,8 @@ import platformdirs
 
 from mutoscope.errors import require
 
+PARTIAL = ".partial-"
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("MUTOSCOPE_CACHE") or platformdirs.user_cache_path("mutoscope"))
@@ -19,9 +21,11 @@ def cache_folder() -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, which takes its place once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name with no content
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

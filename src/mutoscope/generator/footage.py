@@ -7,10 +7,11 @@ import numpy as np
 
 from mutoscope.errors import require
 from mutoscope.generator.config import CLIP_FRAMES, GeneratorConfig
-from mutoscope.video.cache import Footage, load_footage
 from mutoscope.video.clips import Clips, split
 from mutoscope.video.config import Defaults, FootageConfig, Size, View
-from mutoscope.video.finding import StrPath, Video, find_videos
+from mutoscope.video.finding import StrPath, Video
+from mutoscope.video.footage import Footage, load_footage
+from mutoscope.video.selection import select_videos
 
 _PAPER_WIDE, _PAPER_SQUARE = Size(85, 64), Size(96, 96)  # without classes, and with them
 _PAPER_COLUMNS = slice(10, 74)
@@ -20,7 +21,7 @@ def load_training_footage(
     paths: list[StrPath], config: GeneratorConfig, footage: FootageConfig
 ) -> tuple[Footage, list[str]]:
     """The footage, and the names of its classes."""
-    videos = [video for video in find_videos(paths) if video.split != "test"]
+    videos = [video for video in select_videos(paths, footage) if video.split != "test"]
     labelled = config.classes and config.model != "vgan" and _are_labelled(videos)
     if config.paper_frames:
         footage = replace(footage, size=footage.size or (_PAPER_SQUARE if labelled else _PAPER_WIDE))
@@ -50,7 +51,7 @@ def split_by_class(
     kept, held = split(footage, CLIP_FRAMES)
     clips = as_clips(footage, [span for span in kept.spans if len(span) >= CLIP_FRAMES], config, classes)
     assert clips.labels is not None
-    named = {span for video, span in footage.videos.items() if video.split == "val"}
+    named = {shot for video, own in footage.shots.items() if video.split == "val" for shot in own}
     trained = {clips.labels[span.start] for span in clips.spans}
     held_spans = held.spans if held else []
     returned = [span for span in held_spans if clips.labels[span.start] not in trained and span not in named]

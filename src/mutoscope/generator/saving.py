@@ -11,8 +11,8 @@ from mutoscope.files import replacing, require_vacant
 from mutoscope.generator.config import SamplingConfig
 from mutoscope.generator.model import GeneratorModel
 from mutoscope.video.finding import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from mutoscope.video.framing import Frames, tile
-from mutoscope.video.writing import viewing_zoom, write_gif, write_picture, write_video
+from mutoscope.video.framing import tile
+from mutoscope.video.writing import viewing_zoom, write_animation, write_picture
 
 Format = Literal["mp4", "gif", "png"]
 
@@ -47,7 +47,7 @@ def _save_grid(model: GeneratorModel, sampling: SamplingConfig, out: Path) -> No
             write_picture(partial, tile(clips.reshape(-1, 1, *clips.shape[2:]), columns)[0])
         else:
             grid = tile(clips, columns)
-            _write_video(partial, grid, model.fps, viewing_zoom(*grid.shape[1:3]))
+            write_animation(partial, grid, model.fps, viewing_zoom(*grid.shape[1:3]))
 
 
 def _save_each(model: GeneratorModel, sampling: SamplingConfig, out: Path, format: Format) -> None:
@@ -65,8 +65,4 @@ def _save_each(model: GeneratorModel, sampling: SamplingConfig, out: Path, forma
                 write_picture(folder / f"{time:0{digits}}.png", frame)
         else:
             with replacing(folder / f"{number:0{digits}}.{format}") as partial:
-                _write_video(partial, clip, model.fps)
-
-
-def _write_video(path: Path, frames: Frames, fps: float, zoom: int = 1) -> None:
-    (write_gif if path.suffix.lower() == ".gif" else write_video)(path, frames, fps, zoom)
+                write_animation(partial, clip, model.fps)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from mutoscope.errors import require
 from mutoscope.playable.caddy.presets import PRESETS
 from mutoscope.playable.config import PlayableConfig
-from mutoscope.video.cache import Footage, load_footage
 from mutoscope.video.clips import Clips, Spot, split
-from mutoscope.video.config import Crop, Defaults, FootageConfig, Point
+from mutoscope.video.config import Defaults, FootageConfig, Point
 from mutoscope.video.finding import StrPath
+from mutoscope.video.footage import Footage, load_footage
 from mutoscope.video.reading import probe
 
 
@@ -49,7 +49,7 @@ def paced(footage: Footage, spans: list[range], config: PlayableConfig) -> list[
 
 def _spot(footage: Footage, point: Point) -> Spot:
     video, span = next(iter(footage.videos.items()))
-    crop = footage.view.crop or Crop(0, 0, *probe(video.path).size)
+    crop = footage.view.window(probe(video.path).size)
     x, y = (point.x + 0.5 - crop.x) / crop.width, (point.y + 0.5 - crop.y) / crop.height
     require(
         0 < x < 1 and 0 < y < 1,

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ from mutoscope.playable.directions import direction_names, steering
 from mutoscope.playable.graph import load_step
 from mutoscope.playable.network import PlayableNetwork
 from mutoscope.playable.session import Session
-from mutoscope.video.config import FootageConfig, View
+from mutoscope.video.changes import Change, change, cuts
+from mutoscope.video.config import View
 from mutoscope.video.finding import StrPath
 from mutoscope.video.framing import Frames, fit
 from mutoscope.video.reading import stream_video
@@ -30,7 +31,7 @@ class PlayableModel:
 
     def __init__(self, network: PlayableNetwork, view: View) -> None:
         self.network = network.eval().requires_grad_(False)
-        self.size, self.fps, self.crop = view
+        self.size, self.fps, self.crop, _ = self._view = view
         self.num_actions = len(network.movements)
         self.num_starts = len(network.starts)
         self.movements: NDArray[np.float32] = network.movements.numpy().copy()
@@ -43,14 +44,17 @@ class PlayableModel:
         """The best action for each direction that the agent can go in."""
 
     def infer_actions(self, frames: Frames | StrPath) -> NDArray[np.int64]:
-        """The action that leads from each frame to the next: (time - 1,)."""
+        """The action that leads from each frame to the next: (time - 1,). Across a cut, it is 0."""
         stream = self._fitted(frames)
-        actions, previous = [np.zeros(0, np.int64)], [next(stream)]
+        actions, previous, changes = [np.zeros(0, np.int64)], [next(stream)], list[Change]()
         while chunk := list(islice(stream, _CHUNK_FRAMES)):
             clip = torch.from_numpy(np.stack(previous + chunk))
             actions.append(self.network.infer_actions(clip[None])[0, -len(chunk) :].numpy())
+            changes += map(change, [previous[-1], *chunk], chunk)
             previous = chunk[-self.network.context :]  # an observation may reach this far back
-        return np.concatenate(actions)
+        inferred = np.concatenate(actions)
+        inferred[cuts(np.array(changes, np.float32))] = 0
+        return inferred
 
     def start(self, frames: Frames | StrPath | None = None, seed: int = 0) -> Session:
         """Begin a game after `frames`: one frame or more.
@@ -71,14 +75,11 @@ class PlayableModel:
         return load_step(self.network)
 
     def _fitted(self, frames: Frames | StrPath) -> Iterator[Frames]:
-        whole: Iterable[Frames]
         if isinstance(frames, str | os.PathLike):
-            whole = stream_video(Path(frames), FootageConfig(fps=self.fps))
-        else:
-            array = np.asarray(frames)
-            require(
-                array.dtype == np.uint8 and array.ndim in (3, 4) and array.shape[-1] == 3 and array.size,
-                f"frames must be uint8 (time, height, width, RGB), not {array.dtype} {array.shape}",
-            )
-            whole = array if array.ndim == 4 else array[None]
-        return fit(whole, self.size, self.crop)
+            return (frame for _, frame in stream_video(Path(frames), self.fps, self._view.framing))
+        array = np.asarray(frames)
+        require(
+            array.dtype == np.uint8 and array.ndim in (3, 4) and array.shape[-1] == 3 and array.size,
+            f"frames must be uint8 (time, height, width, RGB), not {array.dtype} {array.shape}",
+        )
+        return fit(array if array.ndim == 4 else array[None], self._view.framing)

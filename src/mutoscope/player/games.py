@@ -11,6 +11,7 @@ from mutoscope.video.framing import Frames
 from mutoscope.video.writing import viewing_zoom, write_video
 
 MAX_GAMES = 32
+MAX_VIDEO_STEPS = 108_000  # an hour at 30 frames a second
 
 
 class Game:
@@ -26,7 +27,8 @@ class Game:
     def step(self, action: int) -> Frames:
         with self._lock:
             frame = self.session.step(action)
-            self._actions.append(action)
+            if len(self._actions) < MAX_VIDEO_STEPS:
+                self._actions.append(action)
         return frame
 
     def video(self) -> bytes:

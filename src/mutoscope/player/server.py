@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import webbrowser
 from contextlib import suppress
@@ -15,6 +16,8 @@ from mutoscope.errors import MutoscopeError
 from mutoscope.playable.model import PlayableModel
 from mutoscope.player.config import PlayerConfig
 from mutoscope.player.games import Games
+
+MAX_CONNECTIONS = 64
 
 _HOST = "127.0.0.1"
 _PAGE_FILES = {
@@ -35,6 +38,7 @@ class Reply(NamedTuple):
 
 class PlayerServer(ThreadingTCPServer):
     daemon_threads = True
+    request_queue_size = MAX_CONNECTIONS
     allow_reuse_address = os.name != "nt"  # on Windows, that would share a port that is in use
 
     def __init__(self, model: PlayableModel, title: str, port: int = 0) -> None:
@@ -44,7 +48,18 @@ class PlayerServer(ThreadingTCPServer):
             raise MutoscopeError(f"cannot listen on port {port}: {error.strerror}") from error
         self.url = f"http://{_HOST}:{self.server_address[1]}/"
         self._model, self._title, self._games = model, title, Games(model)
+        self._seats = threading.Semaphore(MAX_CONNECTIONS)
         model.start()  # builds the graph before the first page waits for it
+
+    def verify_request(self, request: object, client_address: object) -> bool:
+        return self._seats.acquire(blocking=False)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        try:
+            with suppress(ConnectionError):  # a closed tab
+                super().finish_request(request, client_address)
+        finally:
+            self._seats.release()
 
     def answer(self, method: str, path: list[str]) -> Reply:
         match method, path:
@@ -91,10 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: PlayerServer
     protocol_version = "HTTP/1.1"  # one connection for all frames
     disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # a closed tab
-            super().handle()
+    timeout = 20  # seconds, after which a silent connection gives up its seat; a page opens another
 
     def do_GET(self) -> None:
         reply = self._reply()
@@ -104,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Cache-Control", "no-store")
         self.send_header("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
         self.send_header("Cross-Origin-Resource-Policy", "same-origin")
-        if self.headers.get("Content-Length", "0") != "0":  # no request has a body, so none is read
+        # No request has a body, so none is read.
+        if self.headers.get("Content-Length", "0") != "0" or "Transfer-Encoding" in self.headers:
             self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(reply.body)
@@ -119,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         # Other sites can make a browser send requests here, by address or under a name of their own.
         host = self.headers.get("Host", "")
         own_origin = self.headers.get("Origin") in (None, f"http://{host}")
-        if host.partition(":")[0] not in (_HOST, "localhost") or not own_origin:
+        if not re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host) or not own_origin:
             return _refusal(HTTPStatus.FORBIDDEN, "only the player's own page may ask")
         try:
             return self.server.answer(self.command, self.path.partition("?")[0].split("/")[1:])

@@ -20,7 +20,7 @@ from mutoscope.video.finding import StrPath
 
 def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = None) -> dict[str, Any]:
     """Score a model on `videos`, or else on the footage that the run knows, and write its report."""
-    scoring, folder, paths = scoring or ScoringConfig(), Run(Path(run)), as_paths(videos)
+    scoring, folder, paths = scoring or ScoringConfig(), Run.at(run), as_paths(videos)
     model = load(run, scoring.device)
     if isinstance(model, PlayableModel):
         yardstick = PlayYardstick(run, paths, scoring)

@@ -1,7 +1,6 @@
 """The real clips that a model is compared with: which it was trained on, and which it never saw."""
 
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +10,13 @@ from mutoscope.generator.config import CLIP_FRAMES, GeneratorConfig
 from mutoscope.generator.footage import as_clips, split_by_class
 from mutoscope.playable.config import PlayableConfig
 from mutoscope.playable.footage import paced, split_at_pace
-from mutoscope.training.run import Run, Settings
-from mutoscope.video.cache import Footage, open_videos
+from mutoscope.training.run import Run
+from mutoscope.training.settings import Settings
 from mutoscope.video.clips import Clips
-from mutoscope.video.finding import StrPath, Video, find_videos
+from mutoscope.video.config import NO_VALIDATION, FootageConfig
+from mutoscope.video.finding import StrPath, Video
+from mutoscope.video.footage import Footage, open_videos
+from mutoscope.video.selection import find_videos, select_videos
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,12 @@ def gather(run: Run, paths: list[StrPath]) -> RealClips:
     reference, unseen = training, [held_out]
     if others := given or tests:
         footage = open_videos(others, settings.footage)
-        usable = [span for span in footage.videos.values() if len(span) >= CLIP_FRAMES]
+        usable = [shot for own in footage.shots.values() for shot in own if len(shot) >= CLIP_FRAMES]
         known = _originals(footage, trained, settings)
-        new = [span for span in usable if span not in known]
+        seen = {
+            shot for video, span in footage.videos.items() if span in known for shot in footage.shots[video]
+        }
+        new = [shot for shot in usable if shot not in seen]
         unseen.append(as_clips(footage, new, config, settings.classes))
         reference = as_clips(footage, usable, config, settings.classes) if given else training
     assert reference is not None
@@ -99,7 +104,10 @@ def _find(
     """The footage that the run was trained on, the videos under `paths`, and the run's own test videos."""
     given = find_videos(paths) if paths else []
     try:
-        at_source = find_videos(os.path.normpath(run.folder.resolve() / way) for way in settings.sources)
+        val = settings.val if settings.val in (None, NO_VALIDATION) else run.follow(settings.val or "")
+        at_source = select_videos(
+            map(run.follow, settings.sources), FootageConfig(times=settings.times, val=val)
+        )
     except MutoscopeError:
         at_source = []
     trained = _recognised(at_source, settings) or _recognised(given, settings)
@@ -119,9 +127,9 @@ def _too_short(frames: int, settings: Settings) -> str:
 def _recognised(videos: list[Video], settings: Settings) -> Footage | None:
     """The footage of these videos, if it is what the run was trained on."""
     videos = [video for video in videos if video.split != "test"]
-    if not {name for name, _ in settings.videos} <= {video.path.absolute().name for video in videos}:
+    if not {entry.name for entry in settings.videos} <= {video.name for video in videos}:
         return None
-    footage = open_videos(videos, settings.footage)
+    footage = replace(open_videos(videos, settings.footage), holds_out=settings.val != NO_VALIDATION)
     return footage if footage.listing() == settings.videos else None
 
 

@@ -78,7 +78,7 @@ class PlayYardstick:
 
     def __init__(self, run: StrPath, videos: list[StrPath], scoring: ScoringConfig) -> None:
         self.device = device = choose_compute(scoring.device).device
-        self._real = gather_play(Run(Path(run)), videos, START_FRAMES + _GENIE_STEPS)
+        self._real = gather_play(Run.at(run), videos, START_FRAMES + _GENIE_STEPS)
         self.truth = truth = establish(self._real, scoring.positions)
         self._perceptual = PerceptualDistance(scoring.lpips and Path(scoring.lpips), device)
         self._i3d = I3D(Path(scoring.i3d), device) if scoring.i3d else None

@@ -82,7 +82,9 @@ def _sample(spans: list[range]) -> list[range]:
 def _tabled(real: RealPlay, numbers: NDArray[np.int64], table: Path | None) -> tuple[Positions, set[Path]]:
     """True positions in the frames `numbers`, and the files that they are from."""
     footage, by_file, used = real.footage, defaultdict(list), set()
-    spans = {video.path: span for video, span in footage.videos.items()}
+    spans: dict[Path, list[int]] = defaultdict(list)  # a file may be there in several time ranges
+    for video, span in footage.videos.items():
+        spans[video.path] += span
     for path in spans:
         by_file[Path(table) if table else path.absolute().parent / POSITIONS_FILE].append(path)
     positions, wanted = np.full((len(footage.frames), 2), np.nan), np.zeros(len(footage.frames), bool)
@@ -92,7 +94,8 @@ def _tabled(real: RealPlay, numbers: NDArray[np.int64], table: Path | None) -> t
             console.print(f"Passing over {file}: it has no position in any video beside it.")
         for path, track in tracks.items():
             if wanted[spans[path]].any():
-                positions[spans[path]] = in_view(track, path, footage.view, file)
+                shown = footage.numbers[spans[path]].tolist()
+                positions[spans[path]] = in_view(track, path, shown, footage.view, file)
                 used.add(file)
     require(
         used or not table, f"{table} has no position in the {real.source}, such as {_example(real, numbers)}"

@@ -1,5 +1,6 @@
 """Choosing the device and the precision by what the hardware can do."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from mutoscope.errors import require
+from mutoscope.training import team
 
 Step = Callable[..., dict[str, Tensor]]
 
@@ -27,19 +29,24 @@ class Compute:
 
     def accelerate(self, step: Step) -> Step:
         """Speed up a training step that takes tensors of fixed shapes and never reads one on the host."""
-        return _CudaGraph(step) if self.is_cuda else step
+        return _CudaGraph(step) if self.is_cuda and team.size() == 1 else step
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.is_cuda else self.device.type
         if name == "cpu":
             name = f"{torch.get_num_threads()} CPU thread{'s' * (torch.get_num_threads() > 1)}"
-        return f"{name} in {str(self.dtype).removeprefix('torch.')}"
+        each = f", in each of {team.size()} processes" * (team.size() > 1)
+        return f"{name} in {str(self.dtype).removeprefix('torch.')}{each}"
 
 
 def choose_compute(name: str) -> Compute:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    require(re.fullmatch(r"cpu|mps|cuda(:\d)?", name), f"--device {name}: use auto, cpu, cuda, cuda:N or mps")
+    if name == "cuda" and team.size() > 1:
+        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+    require(
+        re.fullmatch(r"cpu|mps|cuda(:\d\d?)?", name), f"--device {name}: use auto, cpu, cuda, cuda:N or mps"
+    )
     device = torch.device(name)
     if device.type == "cuda":
         require((device.index or 0) < torch.cuda.device_count(), f"--device {name}: there is no such card")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
+from mutoscope.training import team
 from mutoscope.training.devices import Compute
 
 _SQUARE_MOMENTUM = 0.99
@@ -67,7 +68,7 @@ class MuonWithAdam(nn.Module):
 def minimize_together(loss: Tensor, rates: dict[MuonWithAdam, Tensor]) -> None:
     """Step several optimisers, each at its own rate, from one backward pass."""
     targets = [target for optimizer in rates for target in optimizer.targets]
-    gradients = iter(torch.autograd.grad(loss, targets, materialize_grads=True))
+    gradients = iter(team.averaged(torch.autograd.grad(loss, targets, materialize_grads=True)))
     for optimizer, rate in rates.items():
         optimizer.descend(gradients, rate)
 

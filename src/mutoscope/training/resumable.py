@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from mutoscope.training import team
+
 
 class Resumable(nn.Module):
     def __init__(self, optimizer: torch.optim.Adam | torch.optim.RMSprop) -> None:
@@ -19,4 +21,5 @@ class Resumable(nn.Module):
     def minimize(self, loss: Tensor) -> None:
         self._optimizer.zero_grad()
         loss.backward(inputs=self._targets)
+        team.average([target.grad for target in self._targets if target.grad is not None])
         self._optimizer.step()

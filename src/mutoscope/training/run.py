@@ -1,46 +1,24 @@
-"""The run folder: settings as JSON and tensors as safetensors, so that loading one runs no code."""
+"""The run folder. It changes one whole file at a time, so that it loads whenever training is cut off."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import safetensors
-import safetensors.torch
-from torch import Tensor
+from filelock import FileLock, Timeout
 
 from mutoscope.errors import MutoscopeError, require
-from mutoscope.files import replacing, require_vacant
+from mutoscope.files import PARTIAL, replacing, require_vacant
 from mutoscope.training.config import TrainingConfig
-from mutoscope.video.config import View
+from mutoscope.training.settings import Settings
+from mutoscope.training.tensors import Tensors, read_tensors, write_tensors
 from mutoscope.video.finding import RUN_MARKER, StrPath
-
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What `run.json` holds."""
-
-    family: str
-    model: dict[str, Any]  # the family's configuration
-    footage: View
-    training: dict[str, Any]  # budget and seed
-    videos: list[tuple[str, int]]  # name and length, to recognise the footage on resuming
-    classes: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)  # where the footage was, from the run folder
-
-    def flags(self) -> dict[str, Any]:
-        # JSON turns a point into a list, so both are spelled as on the command line.
-        points = {name: value for name, value in self.model.items() if isinstance(value, list | tuple)}
-        spelled = {name: ",".join(map(str, value)) for name, value in points.items()}
-        return self.model | spelled | self.footage._asdict() | {"seed": self.training["seed"]}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    tensors: dict[str, Tensor]
+    tensors: Tensors
     step: int
     seconds: float
 
@@ -53,15 +31,53 @@ class Run:
         self.checkpoint_file = folder / "checkpoint.safetensors"
         self.curves = folder / "curves"
         self.previews = folder / "previews"
+        self.snapshots = folder / "snapshots"
         self.report_file = folder / "report.html"
+        self._early_settings_file = folder / f".{RUN_MARKER}"  # until there is a model to go with them
+
+    @classmethod
+    def at(cls, path: StrPath) -> "Run":
+        """For reading: a run's folder, or one of its snapshots, which then stands in for its model."""
+        path = Path(path)
+        if path.suffix != ".safetensors" or path.is_dir():
+            return cls(path)
+        require(path.exists(), f"there is no snapshot {path}")
+        folder = Path(os.path.normpath(path.absolute())).parent
+        if folder.name != "snapshots":
+            return cls(folder)
+        run = cls(folder.parent)
+        run.model_file, run.report_file = path, run.folder / f"report-{path.stem}.html"
+        return run
 
     def exists(self) -> bool:
         return self.settings_file.is_file()
 
-    def claim(self, training: TrainingConfig) -> TrainingConfig:
-        """Refuse a folder that is taken. Returns `training`, with a resumed run's budget if it has none."""
-        if not self.exists():
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other trainers out. The system lifts the lock when its process ends, in whatever way."""
+        if not self.exists() and not self._early_settings_file.exists():
             require_vacant(self.folder)
+        created = [folder for folder in (self.folder, *self.folder.parents) if not folder.exists()]
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise MutoscopeError(f"{self.folder} is being trained by another process") from None
+        try:
+            with lock:
+                for leftover in self.folder.rglob(f"{PARTIAL}*"):
+                    leftover.unlink()
+                yield
+        finally:
+            with suppress(OSError):  # a mistake leaves nothing behind
+                if not self.exists():
+                    (self.folder / ".lock").unlink(missing_ok=True)
+                    for folder in created:
+                        folder.rmdir()
+
+    def budget(self, training: TrainingConfig) -> TrainingConfig:
+        """`training`, with a resumed run's budget if it has none. Without `resume`, a run is refused."""
+        if not self.exists():
             return training
         require(training.resume, f"{self.folder} already holds a run; add --resume, or choose another --out")
         if training.minutes or training.steps:
@@ -69,21 +85,11 @@ class Run:
         earlier = self.read_settings().training
         return replace(training, minutes=earlier["minutes"], steps=earlier["steps"])
 
-    def require_resumable(self, settings: Settings) -> None:
-        """Refuse to continue a run with other flags or videos than it began with."""
-        if not self.exists():
-            return
-        earlier = self.read_settings()
-        require(
-            earlier.family == settings.family,
-            f"cannot resume {self.folder}: it is a {earlier.family} run, not a {settings.family} run",
-        )
-        before, now = earlier.flags(), settings.flags()
-        changed = [name for name in now if now[name] != before[name]]
-        changes = [f"--{name.replace('_', '-')} {before[name]}, not {now[name]}" for name in changed]
-        require(not changes, f"cannot resume {self.folder}: it was trained with {'; '.join(changes)}")
-        require(earlier.videos == settings.videos, f"cannot resume {self.folder}: it had other videos")
-        require(earlier.classes == settings.classes, f"cannot resume {self.folder}: it had other classes")
+    def resume(self, settings: Settings) -> Checkpoint | None:
+        """Where to go on from. Other flags or videos than the run began with are refused."""
+        difference = self.exists() and self.read_settings().difference(settings)
+        require(not difference, f"cannot resume {self.folder}: {difference}")
+        return self.read_checkpoint()
 
     def way_to(self, source: StrPath) -> str:
         """Relative where it can be, so that it outlasts a move of both, and names few folders."""
@@ -91,51 +97,57 @@ class Run:
         target = given.parent.resolve() / given.name  # a link keeps the name that the video is known by
         return Path(os.path.relpath(target, here) if target.drive == here.drive else target).as_posix()
 
+    def follow(self, way: str) -> str:
+        return os.path.normpath(self.folder.resolve() / way)
+
     def write_settings(self, settings: Settings) -> None:
-        fields = {"format": FORMAT, **asdict(settings), "footage": settings.footage._asdict()}
-        with replacing(self.settings_file) as partial:
-            partial.write_text(json.dumps(fields, indent=1), "utf-8")
+        with replacing(self.settings_file if self.exists() else self._early_settings_file) as partial:
+            partial.write_text(settings.as_json(), "utf-8")
 
     def read_settings(self) -> Settings:
         require(self.folder.exists(), f"there is no run at {self.folder}")
+        begun = self._early_settings_file.exists()
+        require(
+            not begun, f"{self.folder} has no model yet; its training is starting, or must be started again"
+        )
         require(self.exists(), f"{self.folder} is not a run: it has no {RUN_MARKER}")
-        try:
-            fields = json.loads(self.settings_file.read_bytes())
-            if fields.pop("format") <= FORMAT:
-                fields["footage"] = View.from_json(fields["footage"])
-                fields["videos"] = [tuple(video) for video in fields["videos"]]
-                return Settings(**fields)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise MutoscopeError(f"{self.settings_file} is damaged: {error}") from error
-        raise MutoscopeError(f"{self.folder} was saved by a newer Mutoscope; upgrade to open it")
+        return Settings.read(self.settings_file)
 
-    def write(self, model: dict[str, Tensor], checkpoint: Checkpoint) -> None:
-        # The model goes first, so that a finished checkpoint never stands beside an older model.
-        _write_tensors(self.model_file, model, {})
-        clock = {"step": str(checkpoint.step), "seconds": str(checkpoint.seconds)}
-        _write_tensors(self.checkpoint_file, checkpoint.tensors, clock)
+    def write(self, model: Tensors, checkpoint: Checkpoint, keep: bool) -> None:
+        """With `keep`, the model also stays as a snapshot."""
+        # The checkpoint goes last, so that a finished one never stands beside an older model.
+        for file in [self.snapshots / f"{_name(checkpoint.step)}.safetensors"] * keep + [self.model_file]:
+            write_tensors(file, model, step=checkpoint.step)
+        write_tensors(
+            self.checkpoint_file, checkpoint.tensors, step=checkpoint.step, seconds=checkpoint.seconds
+        )
+        if not self.exists():
+            self._early_settings_file.replace(self.settings_file)
 
-    def read_model(self) -> dict[str, Tensor]:
-        require(self.model_file.exists(), f"{self.folder} has no model yet; train it further with --resume")
-        return _read_tensors(self.model_file)[0]
+    @contextmanager
+    def new_preview(self, step: int) -> Iterator[Path]:
+        """Of the earlier ones, only those of snapshots stay."""
+        with replacing(self.previews / f"{_name(step)}.mp4") as partial:
+            yield partial
+        for preview in self.previews.glob("step-*.mp4"):
+            if preview.stem != _name(step) and not (self.snapshots / f"{preview.stem}.safetensors").exists():
+                preview.unlink()
+
+    def read_model(self) -> Tensors:
+        require(self.model_file.exists(), f"{self.model_file} is missing")
+        return read_tensors(self.model_file)[0]
 
     def read_checkpoint(self) -> Checkpoint | None:
-        if not self.checkpoint_file.exists():
+        if not self.exists():
             return None
-        tensors, clock = _read_tensors(self.checkpoint_file)
+        # Starting afresh would overwrite the model.
+        require(
+            self.checkpoint_file.exists(), f"cannot resume {self.folder}: {self.checkpoint_file} is missing"
+        )
+        tensors, clock = read_tensors(self.checkpoint_file)
+        require({"step", "seconds"} <= clock.keys(), f"{self.checkpoint_file} is not a checkpoint")
         return Checkpoint(tensors, int(clock["step"]), float(clock["seconds"]))
 
 
-def _write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    on_host = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with replacing(path) as partial:
-        partial.write_bytes(safetensors.torch.save(on_host, metadata or None))
-
-
-def _read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            # Cloned, because Windows cannot replace a file that is still mapped.
-            return {name: file.get_tensor(name).clone() for name in file.offset_keys()}, file.metadata()
-    except safetensors.SafetensorError as error:
-        raise MutoscopeError(f"{path} is damaged: {error}") from error
+def _name(step: int) -> str:
+    return f"step-{step:07}"

@@ -1,109 +1,160 @@
-"""Footage decoded once into a memory-mapped file, so that training never waits for a decoder."""
+"""Videos decoded once into a memory-mapped file, so that training never waits for a decoder."""
 
+import errno
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+import mmap
+import shutil
+import threading
+import time
+import weakref
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
 
-from mutoscope.console import console, with_progress
+from mutoscope.console import with_progress
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
-from mutoscope.video.config import Defaults, FootageConfig, Size, View
-from mutoscope.video.finding import StrPath, Video, find_videos, numbered_pictures
+from mutoscope.video.changes import Change, Changes, change, rhythms
+from mutoscope.video.config import View
+from mutoscope.video.finding import UnreadableVideoError, Video, numbered_pictures
 from mutoscope.video.framing import Frames
-from mutoscope.video.reading import UNKNOWN_FPS, UnreadableVideoError, probe, stream_video
+from mutoscope.video.reading import stream_video
 
-_CACHE_VERSION = 1  # raise it when decoding gives other pixels
+_CACHE_VERSION = 2  # raise it when decoding gives other pixels
+_KEPT_SECONDS = 30 * 24 * 3600  # since its last use
+_MOST_RESIDENT_BYTES = 700_000_000
+_STEP = np.dtype([("number", np.int32), ("change", np.float32, 2)])
+_ADVICE = "lower --size or --fps, choose --times, or set MUTOSCOPE_CACHE to a folder on a larger disk"
 
 
-@dataclass(frozen=True)
-class Footage:
-    """Videos laid end to end."""
-
+class Decoded(NamedTuple):
     frames: Frames  # (all frames, height, width, RGB), on disk
-    videos: dict[Video, range]
-    view: View
-
-    def listing(self) -> list[tuple[str, int]]:
-        """Each video's name and length, by which a run recognises its footage."""
-        return [(video.path.absolute().name, len(span)) for video, span in self.videos.items()]
-
-
-def load_footage(
-    paths: Iterable[StrPath], config: FootageConfig, defaults: Defaults | None = None
-) -> Footage:
-    """Open the training footage under `paths`."""
-    videos = [video for video in find_videos(paths) if video.split != "test"]
-    require(videos, "all the videos are in a folder named test, which training leaves alone")
-    return open_videos(videos, _settle(videos, config, defaults or Defaults()))
+    numbers: NDArray[np.int32]  # of each frame, in its video
+    changes: Changes  # into each frame
+    spans: dict[Video, range]
+    unreadable: list[str]
+    damaged: list[str]
 
 
-def open_videos(videos: list[Video], view: View) -> Footage:
-    """Decode the videos, unless the cache is up to date."""
-    name = _digest([[str(video.path.resolve()) for video in videos], view])
-    stamp = _digest([_CACHE_VERSION, [_stamp(video.path) for video in videos]])
-    folder = cache_folder() / "footage" / name
-    pixels, listing = folder / f"{stamp}.rgb", folder / f"{stamp}.json"
-    if not (listing.exists() and pixels.exists()):
-        for stale in folder.glob("[!.]*"):
-            stale.unlink()
-        with replacing(listing) as new_listing, replacing(pixels) as new_pixels:
-            new_listing.write_text(json.dumps(_decode(videos, view, new_pixels)), "utf-8")
-
-    index = json.loads(listing.read_text("utf-8"))
-    for problem in index["problems"]:
-        console.print(f"Skipping a video: {problem}")
-    frames = np.memmap(pixels, np.uint8, "r").reshape(-1, view.size.height, view.size.width, 3)
-    spans = {video: range(*span) for video, span in zip(videos, index["spans"], strict=True) if span}
-    return Footage(np.asarray(frames), spans, view)
-
-
-def _decode(videos: list[Video], view: View, target: Path) -> dict[str, Any]:
-    spans: list[tuple[int, int] | None] = []
-    problems, total = [], 0
-    with target.open("wb") as file:
-        for video in with_progress(videos, "Reading videos"):
-            offset, start = file.tell(), total
+def decode_videos(videos: list[Video], view: View, expected_seconds: float = 0) -> Decoded:
+    """Decode the videos, unless the cache is up to date. Other processes wait meanwhile."""
+    name = _digest([[(str(video.path.resolve()), video.times) for video in videos], view])
+    folder, stamp = cache_folder() / "footage" / name, _digest([_CACHE_VERSION, list(map(_stamp, videos))])
+    pixels, steps, listing = (folder / f"{stamp}.{kind}" for kind in ("rgb", "steps", "json"))
+    shape = view.size.height, view.size.width, 3
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not all(file.exists() for file in (pixels, steps, listing)):
+            _make_room(folder, expected_seconds * view.fps * np.prod(shape).item())
             try:
-                for frame in stream_video(video.path, FootageConfig(*view)):
-                    file.write(frame.data)
-                    total += 1
-                spans.append((start, total))
+                with replacing(listing) as index, replacing(steps) as table, replacing(pixels) as pictures:
+                    index.write_text(json.dumps(_decode(videos, view, pictures, table)), "utf-8")
+            except OSError as error:
+                full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+                require(not full, f"the disk of {folder.parent} is full; {_ADVICE}")
+                raise
+        (folder / "used").touch()
+        spans, unreadable, damaged = json.loads(listing.read_text("utf-8"))
+        numbers, changes = (np.fromfile(steps, _STEP)[field] for field in ("number", "change"))
+        known = {video: range(*span) for video, span in zip(videos, spans, strict=True) if span}
+        return Decoded(_mapped(pixels).reshape(-1, *shape), numbers, changes, known, unreadable, damaged)
+
+
+def file_bytes(video: Video) -> int:
+    return sum(size for _, size, _ in _stamp(video))
+
+
+def _make_room(folder: Path, needed: float) -> None:
+    """Clear what an earlier state of these files left, and footage that has long been unused."""
+    for entry in filter(Path.is_dir, folder.parent.iterdir()):
+        with suppress(OSError):  # another process may be clearing it too
+            touched = max(path.stat().st_mtime for path in (entry, *entry.iterdir()))
+            if entry == folder or time.time() - touched > _KEPT_SECONDS:
+                shutil.rmtree(entry)
+    free = shutil.disk_usage(folder.parent).free
+    require(
+        needed <= free,
+        f"the decoded footage needs about {needed / 1e9:,.1f} GB, "
+        f"and the disk of {folder.parent} has {free / 1e9:,.1f} GB free; {_ADVICE}",
+    )
+
+
+def _decode(videos: list[Video], view: View, pictures: Path, table: Path) -> list[object]:
+    spans: list[tuple[int, int] | None] = []
+    unreadable, damaged, total = [], [], 0
+    with pictures.open("w+b") as file, table.open("wb") as steps:
+        for video in with_progress(videos, "Reading videos"):
+            offset, complaints = file.tell(), list[str]()
+            try:
+                own = _append(video, view, file, complaints)
             except UnreadableVideoError as error:
                 file.truncate(file.seek(offset))
-                total = start
                 spans.append(None)
-                problems.append(str(error))
-    if not total:
-        others = f" (nor any of the other {len(problems) - 1})" if len(problems) > 1 else ""
-        raise MutoscopeError(problems[0] + others)
-    return {"spans": spans, "problems": problems}
+                unreadable.append(str(error))
+                continue
+            except MutoscopeError as error:
+                raise MutoscopeError(f"{video}: {error}") from error
+            if video.path.is_dir():
+                own = _drop_repeats(own, file, offset)
+            steps.write(own.tobytes())
+            spans.append((total, total := total + len(own)))
+            damaged += complaints[:1]
+    return [spans, unreadable, damaged]
 
 
-def _settle(videos: list[Video], config: FootageConfig, defaults: Defaults) -> View:
-    """Fill in what the user left open, from the commonest size and rate among a sample of the videos."""
-    sizes: Counter[Size] = Counter()
-    rates: Counter[float] = Counter()
-    for video in videos[:: 1 + len(videos) // 64]:
-        try:
-            info = probe(video.path)
-        except UnreadableVideoError:
-            continue  # decoding reports it
-        sizes[info.size] += 1
-        rates.update([info.fps] if info.fps else [])
-    picture = Size(*config.crop[2:]) if config.crop else max(sizes, key=sizes.__getitem__, default=Size(1, 1))
-    fps = config.fps or max(rates, key=rates.__getitem__, default=UNKNOWN_FPS) / defaults.frame_step
-    return View(config.size or defaults.size(picture), float(fps), config.crop)
+def _append(video: Video, view: View, file: BinaryIO, complaints: list[str]) -> NDArray[np.void]:
+    steps, last = list[tuple[int, Change]](), None
+    for number, frame in stream_video(video.path, view.fps, view.framing, video.times, complaints.append):
+        file.write(frame.data)
+        steps.append((number, Change(0, 0) if last is None else change(last, frame)))
+        last = frame
+    return np.array(steps, _STEP)
 
 
-def _stamp(path: Path) -> list[tuple[str, int, int]]:
-    files = numbered_pictures(path) if path.is_dir() else [path]
-    return [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+def _drop_repeats(steps: NDArray[np.void], file: BinaryIO, offset: int) -> NDArray[np.void]:
+    """Pictures have no times to be resampled by, so their periodic repeats are simply taken out."""
+    kept, size = np.ones(len(steps), bool), (file.tell() - offset) // len(steps)
+    for rhythm in rhythms(steps["change"][1:]):
+        kept[1:][rhythm.steps] = np.resize(rhythm.new, len(rhythm.steps))
+    for place, origin in enumerate(np.flatnonzero(kept).tolist()):
+        if place != origin:
+            file.seek(offset + origin * size)
+            frame = file.read(size)
+            file.seek(offset + place * size)
+            file.write(frame)
+    file.truncate(file.seek(offset + int(kept.sum()) * size))
+    return steps[kept]
+
+
+def _mapped(path: Path) -> Frames:
+    """What was read of a large map is handed back to the system's cache, so the process does not grow."""
+    if not path.stat().st_size:
+        return np.zeros(0, np.uint8)
+    with path.open("rb") as file:
+        pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def release(reference: weakref.ref[mmap.mmap]) -> None:
+        while (alive := reference()) is not None:
+            alive.madvise(mmap.MADV_DONTNEED)
+            del alive
+            time.sleep(0.05)
+
+    if len(pages) > _MOST_RESIDENT_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+        threading.Thread(target=release, args=[weakref.ref(pages)], daemon=True).start()
+    return np.frombuffer(pages, np.uint8)
+
+
+def _stamp(video: Video) -> list[tuple[str, int, int]]:
+    try:
+        files = numbered_pictures(video.path) if video.path.is_dir() else [video.path]
+        return [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+    except (OSError, UnreadableVideoError):  # decoding names the cause
+        return []
 
 
 def _digest(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Splitting footage for validation, and drawing clips that stay inside one video."""
+"""Splitting footage for validation, and drawing clips that stay inside one shot."""
 
 import math
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mutoscope.console import console
+from mutoscope.console import announce, counted
 from mutoscope.errors import require
-from mutoscope.video.cache import Footage
+from mutoscope.video.footage import Footage
 from mutoscope.video.framing import Frames
 
 VALIDATION_SHARE = 0.05
@@ -75,18 +75,20 @@ class Clips:
 
 def split(footage: Footage, clip_length: int) -> tuple[Clips, Clips | None]:
     """Training and validation clips. There is no validation where the footage cannot spare any."""
-    usable = {video: span for video, span in footage.videos.items() if len(span) >= clip_length}
-    training = [span for video, span in usable.items() if video.split != "val"]
-    validation = [span for video, span in usable.items() if video.split == "val"]
-    longest = max((len(span) for video, span in footage.videos.items() if video.split != "val"), default=0)
+    usable = {
+        video: [shot for shot in own if len(shot) >= clip_length] for video, own in footage.shots.items()
+    }
+    training = [shot for video, own in usable.items() if video.split != "val" for shot in own]
+    validation = [shot for video, own in usable.items() if video.split == "val" for shot in own]
+    lengths = (len(shot) for video, own in footage.shots.items() if video.split != "val" for shot in own)
     require(
         training,
-        f"the footage is too short: training needs a video of {clip_length} frames or more, "
-        f"and the longest has {longest}",
+        f"the footage is too short: training needs a video of {clip_length} frames or more without a cut, "
+        f"and the longest has {max(lengths, default=1)}",
     )
-    for video in sorted(footage.videos.keys() - usable.keys()):
-        console.print(f"Skipping a video: {video.path} has fewer than {clip_length} frames")
-    if not validation:
+    short = [str(video) for video, own in usable.items() if not own]
+    announce(f"Skipping {counted(len(short), 'video')} without {clip_length} frames in a row", short)
+    if footage.holds_out and not validation:
         training, validation = hold_out(training, clip_length)
     return Clips(footage.frames, training), Clips(footage.frames, validation) if validation else None
 

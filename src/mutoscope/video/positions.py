@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mutoscope.errors import MutoscopeError, require
-from mutoscope.video.config import Crop, View
-from mutoscope.video.reading import frame_numbers, probe
+from mutoscope.video.config import Size, View
+from mutoscope.video.reading import count_frames, probe
 
 POSITIONS_FILE = "positions.csv"
 
@@ -53,9 +53,9 @@ def read_tracks(file: Path, videos: list[Path], columns: tuple[str, str] = ("x",
     return tracks
 
 
-def in_view(track: Track, video: Path, view: View, file: Path) -> NDArray[np.float64]:
-    """(time, xy) at the model's rate and in its pixels. NaN where the agent is unknown or out of view."""
-    (width, height), (shown, length) = probe(video).size, frame_numbers(video, view.fps)
+def in_view(track: Track, video: Path, shown: list[int], view: View, file: Path) -> NDArray[np.float64]:
+    """(time, xy) in the frames `shown`, in the model's pixels. NaN where unknown or out of view."""
+    (width, height), length = probe(video).size, count_frames(video)
     require(
         max(track) < length,
         f"{file} has frame {max(track)} of {video.name}, whose frames are numbered 0 to {length - 1}",
@@ -65,7 +65,7 @@ def in_view(track: Track, video: Path, view: View, file: Path) -> NDArray[np.flo
         ((points >= 0) & (points <= (width, height))).all(1).mean() > 0.5 and points.max() > 1,
         f"{file}: the positions in {video.name} are not pixels of its {width}x{height} picture",
     )
-    crop = view.crop or Crop(0, 0, width, height)
+    crop = view.window(Size(width, height))
     shares = (np.array([track.get(number, (np.nan, np.nan)) for number in shown]) - crop[:2]) / crop[2:]
     return np.where(((shares >= 0) & (shares <= 1)).all(1, keepdims=True), shares * view.size, np.nan)
 

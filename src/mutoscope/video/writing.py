@@ -22,19 +22,23 @@ def write_video(target: Path | BinaryIO, frames: Iterable[Frames], fps: float, z
     with av.open(destination, "w", format="mp4") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": "15", "preset": "veryfast"})
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = _BT601
+        stream.cctx.pix_fmt, stream.cctx.colorspace = "yuv420p", _BT601
         for index, frame in enumerate(frames):
             frame = frame.repeat(zoom, 0).repeat(zoom, 1)
             # H.264's usual colour format needs even sides.
             frame = np.pad(frame, [(0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)], "edge")
             if index == 0:
-                stream.height, stream.width = frame.shape[:2]
+                stream.cctx.height, stream.cctx.width = frame.shape[:2]
             picture = as_video_frame(frame).reformat(
                 format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG"
             )
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
+
+
+def write_animation(path: Path, frames: Frames, fps: float, zoom: int = 1) -> None:
+    """A GIF or an MP4 file, by its name."""
+    (write_gif if path.suffix.lower() == ".gif" else write_video)(path, frames, fps, zoom)
 
 
 def write_gif(target: Path, frames: Frames, fps: float, zoom: int = 1) -> None:

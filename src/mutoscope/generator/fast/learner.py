@@ -14,6 +14,7 @@ from mutoscope.generator.fast.scenes import Scene, Scenes
 from mutoscope.generator.learner import GeneratorLearner
 from mutoscope.generator.network import pick
 from mutoscope.nn.adversarial import total
+from mutoscope.training import team
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch
 from mutoscope.training.optimizer import MuonWithAdam, minimize_together
@@ -78,9 +79,9 @@ class FastGeneratorLearner(GeneratorLearner):
         if progress < _CODES_FIXED:
             step, rate = self._learn_codes, min(1.0, 3 - 3 * progress / _CODES_FIXED)
         else:
-            self._repertoire = self._repertoire or Repertoire(
-                self._scenes.all, self._encode_scene, self.network.planner
-            )
+            if not self._repertoire:
+                self._repertoire = Repertoire(self._scenes.all, self._encode_scene, self.network.planner)
+                team.align(self.network.planner)
             game = (
                 self._play_with_reconstructions if self.steps % _SAMPLING_STEPS else self._play_with_samples
             )

@@ -9,6 +9,7 @@ from mutoscope.generator.network import pick, to_signal
 from mutoscope.generator.published.layers import clip_singular_values
 from mutoscope.generator.published.network import PublishedNetwork
 from mutoscope.nn.adversarial import WASSERSTEIN, diversity_loss, total
+from mutoscope.training import team
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch
 from mutoscope.training.resumable import Resumable
@@ -45,7 +46,9 @@ class PublishedLearner(GeneratorLearner):
         logs = self._step(batch.frames, self._labels(batch))
         self.steps.add_(1)
         if self.network.video_critic.game is WASSERSTEIN and self.steps % _CLIPPING_STEPS == 0:
+            team.average_statistics(self.network.video_critic)  # they bound its scales
             clip_singular_values(self.network.video_critic)
+            team.align(self.network.video_critic)
         return logs
 
     def _iterate(self, frames: Tensor, labels: Tensor) -> dict[str, Tensor]:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from mutoscope.playable.caddy.layers import Residual, attended, each_frame
+from mutoscope.training import team
 
 _LEAST_VARIANCE = 1e-6  # a root and a logarithm are taken of it
 _CENTROID_RATE = 0.1
@@ -46,9 +47,8 @@ class ActionNetwork(nn.Module):
     def move_centroids(self, probabilities: Tensor, directions: Tensor) -> None:
         """Toward each action's mean direction in this batch. An action that has no part in it stays put."""
         weights = probabilities.flatten(0, 1)[..., None]
-        mass = weights.sum(0)
-        means = (weights * directions.flatten(0, 1)[:, None]).sum(0) / mass.clamp(min=1e-12)
-        self.centroids.lerp_(means, _CENTROID_RATE * (mass > 1e-12))
+        mass, sums = team.averaged([weights.sum(0), (weights * directions.flatten(0, 1)[:, None]).sum(0)])
+        self.centroids.lerp_(sums / mass.clamp(min=1e-12), _CENTROID_RATE * (mass > 1e-12))
 
     def variability(self, actions: Tensor, directions: Tensor) -> Tensor:
         """v = Σ aₖ (d − cₖ), for actions (..., K) that sum to 1."""

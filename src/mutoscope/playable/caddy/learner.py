@@ -15,6 +15,7 @@ from mutoscope.playable.caddy.network import CaddyNetwork
 from mutoscope.playable.caddy.presets import REAL_OBSERVATIONS, SHORTEST
 from mutoscope.playable.caddy.survey import survey_play
 from mutoscope.playable.review import review
+from mutoscope.training import team
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch, Learner
 from mutoscope.training.resumable import Resumable
@@ -110,7 +111,7 @@ class CaddyLearner(Learner):
         terms["action_state"] = losses.state_divergence(drawn_states, states)
         if self._config.mutual_information:
             read_back = actions.log_probabilities(drawn_states.differences().sample()).exp()
-            joint = losses.joint_distribution(probabilities, read_back)
+            joint = team.pooled(losses.joint_distribution(probabilities, read_back))
             joint = joint.lerp(self.joint.clone(), self._preset.smoothing)
             self.joint.copy_(joint.detach())
             terms["mutual_information"] = losses.mutual_information(joint)

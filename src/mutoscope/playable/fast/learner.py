@@ -12,6 +12,7 @@ from mutoscope.playable.fast.rollouts import CLIP_FRAMES, Script, events
 from mutoscope.playable.fast.survey import director_examples, survey_play, survey_scene
 from mutoscope.playable.fast.tracks import Tracks
 from mutoscope.playable.review import review
+from mutoscope.training import team
 from mutoscope.training.devices import Compute
 from mutoscope.training.learner import Batch, Learner
 from mutoscope.training.optimizer import MuonWithAdam
@@ -34,7 +35,8 @@ class FastLearner(Learner):
         super().__init__()
         self.network, self._clips, self._compute = network, clips, compute
         survey_scene(network, clips)
-        self._lessons = find_cast(network, clips)
+        self._lessons = team.from_leader(lambda: find_cast(network, clips))
+        team.align(network)
         self._examples: tuple[Tensor, ...] = ()  # the director's
         network.to(compute.device)
         self.tracks, self.practice = Tracks(network, clips), Practice(network, compute)
@@ -59,6 +61,7 @@ class FastLearner(Learner):
             return rng.choice(self._lessons.indices, (count, length))
         if not self.surveyed:
             survey_play(self.network, clips, self.tracks)
+            team.align(self.network)
             self.surveyed.fill_(True)
         # The agent is never lost in play, so clips without it would only teach the predictor to lose it.
         indices = clips.indices(4 * count, length, rng)
@@ -103,7 +106,10 @@ class FastLearner(Learner):
         if self.network.needs.members == 1 or progress >= 1:
             return {}
         self.director_steps.add_(1)
-        self._examples = self._examples or director_examples(self.network, self._clips, self.tracks)
+        if not self._examples:
+            found = team.from_leader(lambda: director_examples(self.network, self._clips, self.tracks))
+            self._examples = tuple(self._on_device(*found))
+            team.align(self.network.director)
         chosen, now = self._on_device(torch.randint(len(self._examples[0]), (_DIRECTOR_BATCH,)), progress)
         return self._director_step(*(part[chosen] for part in self._examples), now)
 

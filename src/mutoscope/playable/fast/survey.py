@@ -137,4 +137,4 @@ def director_examples(network: FastNetwork, clips: Clips, tracks: Tracks) -> tup
         frames = torch.from_numpy(clips.frames[numbers])
         found.append(network.director.examples(tracks.poses(numbers).to(device), frames.to(device)))
     situations, changes = (torch.cat(parts) for parts in zip(*found, strict=True))
-    return situations.flatten(0, 1), network.director.learn_moves(changes)
+    return situations.flatten(0, 1).cpu(), network.director.learn_moves(changes).cpu()
