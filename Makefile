@@ -21,7 +21,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[atari,dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[atari,gym,dev]"
 	touch $@
 
 # The player's tests use the chromium on PATH, or else Playwright's own.

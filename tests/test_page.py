@@ -5,31 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from mutoscope import read_video
+from mutoscope.video.writing import write_picture
 from tests import scene
-
-
-class Player:
-    def __init__(self, page):
-        self.page, self.actions = page, []
-        page.on(
-            "request", lambda request: "/step/" in request.url and self.actions.append(int(request.url[-1]))
-        )
-
-    def next_actions(self, count=3):
-        """The actions of the next few frames, after those that may already be on their way."""
-        for _ in range(count + 2):
-            self.page.wait_for_event("requestfinished")
-        return set(self.actions[-count:])
-
-    def pause(self):
-        self.page.keyboard.press("Space")
-        expect(self.page.get_by_role("status")).to_have_text("Paused")
-        self.page.wait_for_timeout(300)
-
-    def picture(self):
-        read = "(c) => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data]"
-        rgba = self.page.locator("canvas").evaluate(read)
-        return np.array(rgba, np.uint8).reshape(scene.HEIGHT, scene.WIDTH, 4)[..., :3]
+from tests.media import encode
+from tests.player import Player
 
 
 @pytest.fixture
@@ -132,3 +111,65 @@ def test_a_lost_server_is_reported(player):
     player.page.route("**/step/*", lambda route: route.abort())
     player.page.keyboard.press("Space")
     expect(player.page.get_by_role("status")).to_contain_text("has stopped")
+
+
+def test_rewinding_goes_back_to_a_moment_that_was_played(player, model):
+    player.page.keyboard.down("ArrowRight")
+    player.next_actions(12)
+    player.page.keyboard.up("ArrowRight")
+    player.pause()
+    played, session = list(player.actions), model.start(seed=0)
+    frames = [session.frame, *map(session.step, played)]
+    for steps in range(0, len(played), scene.FPS // 2)[::-1]:
+        player.page.keyboard.press("Backspace")
+        player.wait_for_picture(frames[steps])
+    player.page.keyboard.press("Backspace")
+    expect(player.page.get_by_role("status")).to_contain_text("to play")
+    with player.page.expect_download() as download:
+        player.page.keyboard.press("v")
+    assert len(read_video(download.value.path())) == 1
+
+
+def test_a_game_starts_from_the_players_picture(player, tmp_path):
+    write_picture(tmp_path / "mine.png", scene.draw(30, 6).repeat(2, 0).repeat(2, 1))
+    player.open(tmp_path / "mine.png")
+    player.wait_for_picture(scene.draw(30, 6))
+    player.page.keyboard.down("ArrowDown")
+    player.next_actions()
+    player.pause()
+    x, y = scene.find_square(player.picture())
+    assert abs(x - 30) < 2 and y > 12
+
+
+def test_a_game_starts_from_a_moment_of_the_players_video(player, tmp_path):
+    frames = [scene.draw(2 + time, 20) for time in range(30)]
+    player.open(encode(tmp_path / "mine.webm", frames, scene.FPS, "libvpx-vp9"))
+    expect(player.page.get_by_role("dialog")).to_be_visible()
+    player.page.locator("video").evaluate("(video) => { video.currentTime = 1.02; }")
+    with player.page.expect_request("**/games/1") as request:
+        player.page.get_by_role("button", name="Start here").click()
+    clip = np.frombuffer(request.value.post_data_buffer, np.uint8).reshape(-1, *frames[0].shape)
+    np.testing.assert_allclose([scene.find_square(frame)[0] for frame in clip], [19, 20, 21, 22], atol=0.8)
+
+
+def test_a_file_that_is_no_picture_is_named_and_the_game_goes_on(player, tmp_path):
+    (tmp_path / "<b>notes.png").write_text("not a picture")
+    player.open(tmp_path / "<b>notes.png")
+    expect(player.page.get_by_role("status")).to_have_text("This browser cannot open <b>notes.png.")
+    player.page.keyboard.down("ArrowLeft")
+    assert player.next_actions() == {1}
+
+
+def test_keys_can_be_changed_and_stay_so(player):
+    player.page.get_by_role("button", name="Change keys").click()
+    for name, key in ("left", "r"), ("action 4", "Space"):
+        player.page.get_by_role("dialog").get_by_role("button", name=name).click()
+        player.page.keyboard.press(key)
+    player.page.get_by_role("button", name="Done").click()
+    player.page.reload()
+    expect(player.page.get_by_label("Left")).to_have_text("R")
+    expect(player.page.get_by_role("status")).to_contain_text("to play")
+    for key, action in ("r", 1), ("Space", 4), ("a", 0), ("ArrowLeft", 1):
+        player.page.keyboard.down(key)
+        assert player.next_actions() == {action}
+        player.page.keyboard.up(key)

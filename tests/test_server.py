@@ -34,6 +34,13 @@ def test_a_game_draws_what_a_session_draws(server, model):
         assert ask(server, "POST", f"{game}/step/{action}") == (200, session.step(action).tobytes())
 
 
+def test_a_game_cannot_be_rewound_past_its_marks(server):
+    game = new_game(server)
+    first = ask(server, "GET", f"{game}/frame")
+    assert ask(server, "POST", f"{game}/mark/step/1") != first == ask(server, "POST", f"{game}/rewind")
+    assert ask(server, "POST", f"{game}/rewind")[0] == 400
+
+
 def test_an_action_out_of_range_is_refused(server):
     status, reason = ask(server, "POST", f"{new_game(server)}/step/5")
     assert status == 400 and b"out of range" in reason

@@ -203,7 +203,7 @@ def test_a_run_without_its_checkpoint_is_not_started_over(labelled, copy):
 
 def test_a_run_holds_no_pickle_and_no_absolute_path(finished, tmp_path_factory):
     files = [path for path in finished.rglob("[!.]*") if path.is_file() and "tfevents" not in path.name]
-    assert {path.suffix for path in files} == {".json", ".safetensors", ".mp4"}
+    assert {path.suffix for path in files} == {".json", ".md", ".safetensors", ".mp4"}
     assert not any(str(tmp_path_factory.getbasetemp()).encode() in path.read_bytes() for path in files)
 
 

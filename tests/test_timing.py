@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mutoscope import FootageConfig, read_video
 from mutoscope.video import footage as footage_module
-from mutoscope.video.changes import cuts, rhythms
+from mutoscope.video.changes import cuts, marking_cuts, rhythms
 from mutoscope.video.clips import split
 from mutoscope.video.config import WHOLE
 from mutoscope.video.decoding import Moment
@@ -124,8 +124,8 @@ def test_no_clip_spans_a_cut(tmp_path):
     assert training.spans == [range(40), range(40, 70), range(70, 120)]
 
 
-def test_a_cut_is_labelled_as_no_action(model):
-    frames = np.stack([scene.draw(2 * time, 20) for time in (*range(2, 10), *range(12, 16))])
-    frames[8:, ..., 2] += 120
-    actions = model.infer_actions(frames)
-    assert actions[7] == 0 and (actions[:7] == model.steering["right"]).all()
+@given(st.integers(0, 10**6), st.integers(0, 400))
+def test_a_stream_has_the_same_cuts_as_the_whole(seed, length):
+    changes = np.exp(2 * np.random.default_rng(seed).standard_normal((length, 2), np.float32))
+    marked = list(marking_cuts(enumerate(changes)))
+    assert marked == [(step, step in cuts(changes)) for step in range(length)]

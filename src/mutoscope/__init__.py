@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from mutoscope.api import load as load
     from mutoscope.api import train as train
     from mutoscope.errors import MutoscopeError as MutoscopeError
+    from mutoscope.exporting.saving import export as export
     from mutoscope.generator.config import GeneratorConfig as GeneratorConfig
     from mutoscope.generator.config import SamplingConfig as SamplingConfig
     from mutoscope.generator.model import GeneratorModel as GeneratorModel
+    from mutoscope.notebook import show as show
     from mutoscope.playable.config import PlayableConfig as PlayableConfig
     from mutoscope.playable.model import PlayableModel as PlayableModel
     from mutoscope.playable.session import Session as Session
@@ -36,6 +38,8 @@ _HOMES = {
     "ScoringConfig": "report.config",
     "Session": "playable.session",
     "TrainingConfig": "training.config",
+    "export": "exporting.saving",
+    "show": "notebook",
     "evaluate": "report.evaluation",
     "load": "api",
     "read_video": "video.reading",

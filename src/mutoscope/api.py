@@ -63,8 +63,9 @@ MODELS = {
 
 
 def load(run: StrPath, device: str = "auto") -> PlayableModel | GeneratorModel:
-    """Open a trained model. It needs the run folder alone, not the footage. `run` may be a snapshot in it.
+    """Open a trained model. It needs the run folder alone, not the footage.
 
+    `run` may also be one of its snapshots, or hf://owner/name.
     A generator draws on `device`. Play always runs on the CPU, where one small step is quickest.
     """
     folder = Run.at(run)
@@ -80,7 +81,7 @@ def load_playable(run: StrPath) -> PlayableModel:
 def load_generator(run: StrPath, device: str = "auto") -> GeneratorModel:
     if isinstance(model := load(run, device), GeneratorModel):
         return model
-    raise MutoscopeError(f"{run} is a playable model, not a generator; use mutoscope play")
+    raise MutoscopeError(f"{run} is a playable model, not a generator; add --script, or use mutoscope play")
 
 
 @overload

@@ -61,10 +61,11 @@ def preview(videos: list[Path], /, out: Path, footage: FootageConfig) -> None:
         out: A new .mp4, .gif or .png file.
     """
     require(videos, "name at least one video or folder")
+    from mutoscope.files import require_new_file
     from mutoscope.video.footage import load_footage
-    from mutoscope.video.preview import require_preview_file, write_preview
+    from mutoscope.video.preview import write_preview
 
-    require_preview_file(out)
+    require_new_file(out, ".mp4", ".gif", ".png")
     print(write_preview(load_footage(videos, footage), out), f"Wrote {out}.", sep="\n")
 
 
@@ -113,13 +114,13 @@ def play(run: Path, /, player: PlayerConfig) -> None:
     """Play a trained model in the browser.
 
     Args:
-        run: The folder that training made, or a file in its snapshots folder.
+        run: The folder that training made, one of its snapshots, or hf://owner/name.
     """
     from mutoscope.api import load_playable
     from mutoscope.player.server import serve
     from mutoscope.training.run import Run
 
-    serve(load_playable(run), Run.at(run).folder.resolve().name, player)
+    serve(load_playable(run), Run.at(run).title, player)
 
 
 def generate(
@@ -129,20 +130,66 @@ def generate(
     sampling: SamplingConfig,
     format: Literal["mp4", "gif", "png"] | None = None,
     device: str = "auto",
+    script: str | None = None,
+    start: Path | None = None,
 ) -> None:
-    """Draw new clips with a trained generator.
+    """Draw new clips with a generator, or a scripted game with a playable model.
 
     Args:
-        run: The folder that training made, or a file in its snapshots folder.
+        run: The folder that training made, one of its snapshots, or hf://owner/name.
         out: A new .mp4, .gif or .png file for one grid, or a new folder for separate clips.
         format: Of the clips in a folder: mp4 by default, gif, or png for lossless frames.
         device: auto, cpu, cuda, cuda:N or mps.
+        script: A playable model's actions, by number or direction, such as 0,0,2 or left*10,still.
+        start: With --script, a picture or a video to go on from. By default, --seed picks a real moment.
     """
-    from mutoscope.api import load_generator
+    from mutoscope.api import load_generator, load_playable
+    from mutoscope.console import counted
     from mutoscope.generator.saving import save_clips
+    from mutoscope.playable.scripts import save_play
 
-    save_clips(load_generator(run, device), sampling, out, format)
-    print(f"Wrote {sampling.count:,} clip{'s' * (sampling.count > 1)} to {out}.")
+    if script is None:
+        require(start is None, "--start is for a playable model, with --script")
+        save_clips(load_generator(run, device), sampling, out, format)
+        print(f"Wrote {counted(sampling.count, 'clip')} to {out}.")
+    else:
+        plain = sampling == SamplingConfig(seed=sampling.seed) and format is None
+        require(plain, "--script takes --seed and --start; the other flags are for generators")
+        frames = save_play(load_playable(run), script, out, start, sampling.seed)
+        print(f"Wrote {counted(frames, 'frame')} to {out}.")
+
+
+def label(run: Path, videos: list[Path], /, out: Path, times: str | None = None) -> None:
+    """Write the action at each step of videos as a table.
+
+    Args:
+        run: The folder that training made, one of its snapshots, or hf://owner/name.
+        videos: Video files, folders of them, folders of numbered pictures, or list files.
+        out: A new .csv file.
+        times: The parts of each video to label, such as 1:30-4:00,10:00-. By default, all of it.
+    """
+    require(videos, "name at least one video or folder to label")
+    from mutoscope.api import load_playable
+    from mutoscope.console import counted
+    from mutoscope.playable.labels import write_labels
+
+    print(f"Wrote {counted(write_labels(load_playable(run), [*videos], out, times), 'step')} to {out}.")
+
+
+def export(run: Path, /, out: Path, frames: int | None = None) -> None:
+    """Write a game as one HTML file, or any model as an ONNX graph.
+
+    Args:
+        run: The folder that training made, one of its snapshots, or hf://owner/name.
+        out: A new .html or .onnx file.
+        frames: The length of a generator's clips: 16 by default.
+    """
+    from mutoscope.exporting import saving
+
+    saving.export(run, out, frames)
+    print(f"Wrote {out}, {out.stat().st_size / 1e6:.1f} MB.")
+    if out.suffix.lower() == ".html":
+        print("It plays with no server. Whoever gets it sees a few real frames of your footage.")
 
 
 def evaluate(
@@ -151,7 +198,7 @@ def evaluate(
     """Score a model against real footage, and write a report with moving pictures.
 
     Args:
-        run: The folder that training made, or a file in its snapshots folder.
+        run: The folder that training made, one of its snapshots, or hf://owner/name.
         videos: The real footage. By default, the run's own: for play, its test or held-out part.
         json: Print the figures as JSON.
     """
@@ -171,7 +218,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train generator": train_generator,
     "play": play,
     "generate": generate,
+    "label": label,
     "evaluate": evaluate,
+    "export": export,
 }
 
 

@@ -31,6 +31,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def require_new_file(path: Path, *suffixes: str) -> None:
+    require(path.suffix.lower() in suffixes, f"--out {path}: the name must end in {' or '.join(suffixes)}")
+    require(not path.exists(), f"{path} already exists; choose another --out")
+
+
 def require_vacant(folder: Path) -> None:
     """Refuse an output folder in which something could be overwritten. Hidden files do not count."""
     vacant = not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))

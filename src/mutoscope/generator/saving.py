@@ -7,7 +7,7 @@ import numpy as np
 
 from mutoscope.console import with_progress
 from mutoscope.errors import require
-from mutoscope.files import replacing, require_vacant
+from mutoscope.files import replacing, require_new_file, require_vacant
 from mutoscope.generator.config import SamplingConfig
 from mutoscope.generator.model import GeneratorModel
 from mutoscope.video.finding import PICTURE_SUFFIXES, VIDEO_SUFFIXES
@@ -28,7 +28,7 @@ def save_clips(
         return
     require(suffix in (".mp4", ".gif", ".png"), f"cannot write {suffix}; use .mp4, .gif, .png or a folder")
     require(format in (None, suffix[1:]), f"--format {format} is for a folder, but --out is a {suffix} file")
-    require(not out.exists(), f"{out} already exists; choose another --out")
+    require_new_file(out, suffix)
     _save_grid(model, sampling, out)
 
 

@@ -1,8 +1,6 @@
 """One step of play as an ONNX graph, which runs several times as fast as PyTorch does on one small frame."""
 
 import hashlib
-import logging
-import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,24 +8,16 @@ import onnxruntime
 import torch
 
 from mutoscope.files import cache_folder, replacing
+from mutoscope.nn.onnx import to_onnx
 from mutoscope.playable.network import PlayableNetwork
 
 
 def export_step(network: PlayableNetwork) -> bytes:
     """A graph from (blend, noise, state0, state1, ...) to (frame, next0, next1, ...), for one session."""
     state = [part.clone(memory_format=torch.contiguous_format) for part in network.begin(network.starts[:1])]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        program = torch.onnx.export(
-            network,
-            (torch.zeros(1, len(network.shares)), torch.zeros(1), *state),
-            input_names=["blend", "noise", *(f"state{index}" for index in range(len(state)))],
-            output_names=["frame", *(f"next{index}" for index in range(len(state)))],
-            opset_version=18,
-            verbose=False,
-        )
-    assert program is not None
-    return program.model_proto.SerializeToString()
+    inputs = {"blend": torch.zeros(1, len(network.shares)), "noise": torch.zeros(1)}
+    inputs |= {f"state{index}": part for index, part in enumerate(state)}
+    return to_onnx(network, inputs, ["frame", *(f"next{index}" for index in range(len(state)))])
 
 
 def load_step(network: PlayableNetwork) -> onnxruntime.InferenceSession:

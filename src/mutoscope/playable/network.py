@@ -43,6 +43,10 @@ class PlayableNetwork(nn.Module, ABC):
         """The action that each direction counts as."""
 
     @abstractmethod
+    def confidence(self, directions: Tensor) -> Tensor:
+        """How clearly each direction is its action's, from 1 / actions to 1."""
+
+    @abstractmethod
     def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
         """The state after the frames (clips, time, ...), of which there are from 1 to `context`."""
 
@@ -58,6 +62,10 @@ class PlayableNetwork(nn.Module, ABC):
     def others(self) -> int:
         """How many things it follows beside the agent."""
         return 0
+
+    def observe(self, clips: Tensor) -> Tensor:
+        """As `infer_directions`, but NaN where the model can tell that it does not know."""
+        return self.infer_directions(clips)
 
     def infer_actions(self, clips: Tensor) -> Tensor:
         return self.classify(self.infer_directions(clips))

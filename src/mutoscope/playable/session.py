@@ -24,8 +24,13 @@ def blend_of(num_actions: int, action: int, towards: int, blend: float) -> NDArr
     return weights
 
 
+def chance(seed: int) -> np.random.Generator:
+    """A game takes one float32 from it at each step."""
+    return np.random.default_rng(seed)
+
+
 class Session:
-    """Made by `PlayableModel.start`. Sessions share nothing but the model's weights."""
+    """Made by `PlayableModel.start`. Sessions share nothing but the weights, and `copy.copy` forks one."""
 
     def __init__(
         self,
@@ -37,9 +42,14 @@ class Session:
     ) -> None:
         self._graph, self._state, self._num_actions = graph, state, num_actions
         self._input_names = [node.name for node in graph.get_inputs()]
-        self._rng = np.random.default_rng(seed)
+        self._rng = chance(seed)
         self.frame = frame
         """The picture now. Until the first step, it is the last start frame."""
+
+    def __copy__(self) -> "Session":
+        fork = Session(self._graph, self._state, self.frame.copy(), self._num_actions, 0)
+        fork._rng.bit_generator.state = self._rng.bit_generator.state
+        return fork
 
     def step(self, action: int, towards: int | None = None, blend: float = 0.5) -> Frames:
         """Draw the next frame: uint8 (height, width, RGB), at the model's size.

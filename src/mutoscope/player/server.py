@@ -1,6 +1,7 @@
 """The player's server. It listens on loopback, and answers only its own page."""
 
 import json
+import math
 import os
 import re
 import threading
@@ -8,26 +9,21 @@ import webbrowser
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from importlib.resources import files
 from socketserver import ThreadingTCPServer
 from typing import Any, NamedTuple
 
-from mutoscope.errors import MutoscopeError
+import numpy as np
+
+from mutoscope.errors import MutoscopeError, require
 from mutoscope.playable.model import PlayableModel
 from mutoscope.player.config import PlayerConfig
 from mutoscope.player.games import Games
+from mutoscope.player.page import KINDS, description, page_file
 
 MAX_CONNECTIONS = 64
 
 _HOST = "127.0.0.1"
-_PAGE_FILES = {
-    "index.html": "text/html; charset=utf-8",
-    "icon.svg": "image/svg+xml",
-    "player.css": "text/css",
-    "player.js": "text/javascript",
-    "controls.js": "text/javascript",
-    "engine.js": "text/javascript",
-}
+_POLICY = "default-src 'self'; media-src blob:; frame-ancestors 'none'"
 
 
 class Reply(NamedTuple):
@@ -48,6 +44,7 @@ class PlayerServer(ThreadingTCPServer):
             raise MutoscopeError(f"cannot listen on port {port}: {error.strerror}") from error
         self.url = f"http://{_HOST}:{self.server_address[1]}/"
         self._model, self._title, self._games = model, title, Games(model)
+        self.clip_shape = model.network.starts.shape[1:]
         self._seats = threading.Semaphore(MAX_CONNECTIONS)
         model.start()  # builds the graph before the first page waits for it
 
@@ -61,36 +58,26 @@ class PlayerServer(ThreadingTCPServer):
         finally:
             self._seats.release()
 
-    def answer(self, method: str, path: list[str]) -> Reply:
+    def answer(self, method: str, path: list[str], body: bytes) -> Reply:
         match method, path:
-            case "GET", [name] if (name := name or "index.html") in _PAGE_FILES:
-                return Reply(files("mutoscope.player").joinpath("page", name).read_bytes(), _PAGE_FILES[name])
+            case "GET", [name] if (name := name or "index.html") in KINDS:
+                return Reply(page_file(name), KINDS[name])
             case "GET", ["model"]:
-                return _json(self._description())
+                return _json(description(self._model, self._title))
             case "POST", ["games", seed] if _is_number(seed):
-                return _json({"name": self._games.start(int(seed)).name})
+                clip = np.frombuffer(body, np.uint8).reshape(self.clip_shape) if body else None
+                return _json({"name": self._games.start(int(seed), clip).name})
             case _, ["games", name, *rest] if game := self._games.find(name):
                 match method, rest:
                     case "GET", ["frame"]:
                         return Reply(game.session.frame.tobytes())
-                    case "POST", ["step", action] if _is_number(action):
-                        return Reply(game.step(int(action)).tobytes())
+                    case "POST", ["step", action] | ["mark", "step", action] if _is_number(action):
+                        return Reply(game.step(int(action), rest[0] == "mark").tobytes())
+                    case "POST", ["rewind"]:
+                        return Reply(game.rewind().tobytes())
                     case "GET", ["video"]:
                         return Reply(game.video(), "video/mp4")
         return _refusal(HTTPStatus.NOT_FOUND, "there is no such page or game")
-
-    def _description(self) -> dict[str, Any]:
-        model = self._model
-        actions = zip(model.directions, model.movements.tolist(), model.shares.tolist(), strict=True)
-        return {
-            "title": self._title,
-            **model.size._asdict(),
-            "fps": model.fps,
-            "steering": model.steering,
-            "actions": [
-                {"direction": name, "movement": step, "share": share} for name, step, share in actions
-            ],
-        }
 
 
 def serve(model: PlayableModel, title: str, config: PlayerConfig) -> None:
@@ -114,10 +101,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", reply.kind)
         self.send_header("Content-Length", str(len(reply.body)))
         self.send_header("Cache-Control", "no-store")
-        self.send_header("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
+        self.send_header("Content-Security-Policy", _POLICY)
         self.send_header("Cross-Origin-Resource-Policy", "same-origin")
-        # No request has a body, so none is read.
-        if self.headers.get("Content-Length", "0") != "0" or "Transfer-Encoding" in self.headers:
+        if reply.status != HTTPStatus.OK:  # its body may be unread
             self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(reply.body)
@@ -134,8 +120,14 @@ class _Handler(BaseHTTPRequestHandler):
         own_origin = self.headers.get("Origin") in (None, f"http://{host}")
         if not re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host) or not own_origin:
             return _refusal(HTTPStatus.FORBIDDEN, "only the player's own page may ask")
+        length, clip = self.headers.get("Content-Length", "0"), str(math.prod(self.server.clip_shape))
+        if length not in ("0", clip) or "Transfer-Encoding" in self.headers:
+            return _refusal(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a body is a clip of {clip} bytes, or nothing"
+            )
         try:
-            return self.server.answer(self.command, self.path.partition("?")[0].split("/")[1:])
+            require(len(body := self.rfile.read(int(length))) == int(length), "the clip is cut short")
+            return self.server.answer(self.command, self.path.partition("?")[0].split("/")[1:], body)
         except MutoscopeError as error:
             return _refusal(HTTPStatus.BAD_REQUEST, str(error))
 

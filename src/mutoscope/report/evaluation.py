@@ -35,9 +35,7 @@ def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = 
 
     report = Path(scoring.report or folder.report_file)
     try:
-        write_report(
-            report, folder.folder.resolve().name, summarise(scores), [*shown, *plots.curves(folder.curves)]
-        )
+        write_report(report, folder.title, summarise(scores), [*shown, *plots.curves(folder.curves)])
     except OSError as error:  # a run that is read-only still has figures
         console.print(f"Could not write {report}: {error.strerror}. Choose another place with --report.")
         return scores | {"report": None}

@@ -10,10 +10,14 @@ from filelock import FileLock, Timeout
 
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import PARTIAL, replacing, require_vacant
+from mutoscope.training.card import model_card
 from mutoscope.training.config import TrainingConfig
+from mutoscope.training.hub import download, hub_name
 from mutoscope.training.settings import Settings
 from mutoscope.training.tensors import Tensors, read_tensors, write_tensors
 from mutoscope.video.finding import RUN_MARKER, StrPath
+
+_MODEL = "model.safetensors"
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,24 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.settings_file = folder / RUN_MARKER
-        self.model_file = folder / "model.safetensors"
+        self.model_file = folder / _MODEL
         self.checkpoint_file = folder / "checkpoint.safetensors"
         self.curves = folder / "curves"
         self.previews = folder / "previews"
         self.snapshots = folder / "snapshots"
+        self.card_file = folder / "README.md"
         self.report_file = folder / "report.html"
+        self.title = folder.resolve().name
         self._early_settings_file = folder / f".{RUN_MARKER}"  # until there is a model to go with them
 
     @classmethod
     def at(cls, path: StrPath) -> "Run":
-        """For reading: a run's folder, or one of its snapshots, which then stands in for its model."""
+        """To read a run: its folder, its name on the Hub, or a snapshot, which stands in for its model."""
+        if name := hub_name(path):
+            run = cls(download(name, [RUN_MARKER, _MODEL]))
+            run.title = name.partition("@")[0].split("/")[1]
+            run.report_file = Path(f"{run.title}-report.html")  # not into the Hub's cache
+            return run
         path = Path(path)
         if path.suffix != ".safetensors" or path.is_dir():
             return cls(path)
@@ -103,6 +114,9 @@ class Run:
     def write_settings(self, settings: Settings) -> None:
         with replacing(self.settings_file if self.exists() else self._early_settings_file) as partial:
             partial.write_text(settings.as_json(), "utf-8")
+        if not (self.exists() and self.card_file.exists()):  # its owner may have added to it
+            with replacing(self.card_file) as partial:
+                partial.write_text(model_card(settings), "utf-8")
 
     def read_settings(self) -> Settings:
         require(self.folder.exists(), f"there is no run at {self.folder}")

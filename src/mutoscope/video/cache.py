@@ -109,7 +109,7 @@ def _decode(videos: list[Video], view: View, pictures: Path, table: Path) -> lis
 
 def _append(video: Video, view: View, file: BinaryIO, complaints: list[str]) -> NDArray[np.void]:
     steps, last = list[tuple[int, Change]](), None
-    for number, frame in stream_video(video.path, view.fps, view.framing, video.times, complaints.append):
+    for frame, number, _ in stream_video(video.path, view.fps, view.framing, video.times, complaints.append):
         file.write(frame.data)
         steps.append((number, Change(0, 0) if last is None else change(last, frame)))
         last = frame

@@ -4,19 +4,23 @@
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mutoscope.video.framing import Frames
 
+T = TypeVar("T")
 Changes = NDArray[np.float32]
 
 REPEAT = 0.05  # of a real step's change, at most
 _NOISE = 8  # grey levels, of a camera or a codec
 _SLIGHT = 0.002  # less change is no movement
-_LEAST_CUT, _CUT_RATIO, _CUT_REACH = 5.0, 3, 15
+_CUT_REACH = 15  # steps on each side that decide whether one is a cut
+_LEAST_CUT, _CUT_RATIO = 5.0, 3
 _WINDOW = 96  # steps: enough to be sure of a pattern, and few enough for its phase to hold
 _PERIODS = 2, 3, 4, 5, 6, 12  # 12 is for 25 in 60
 _CUT_SHARE = 0.3  # less may be one thing that appears or leaps
@@ -54,6 +58,19 @@ def cuts(changes: Changes) -> NDArray[np.intp]:
     # The fourth largest, since a flash is two cuts, and another may be near.
     usual = np.sort(padded[large[:, None] + np.arange(2 * _CUT_REACH + 1)])[:, -4]
     return large[amounts[large] > _CUT_RATIO * usual]
+
+
+def marking_cuts(steps: Iterator[tuple[T, Change]]) -> Iterator[tuple[T, bool]]:
+    """`cuts` for a stream of any length: each step, and whether it is one."""
+    window, passed = list(islice(steps, 4 * _CUT_REACH)), 0
+    while passed < len(window):
+        more = list(islice(steps, 4 * _CUT_REACH))
+        window += more
+        found = cuts(np.array([own for _, own in window], np.float32)).tolist()
+        settled = len(window) - _CUT_REACH * bool(more)
+        yield from ((window[number][0], number in found) for number in range(passed, settled))
+        forgotten = max(settled - _CUT_REACH, 0)
+        window, passed = window[forgotten:], settled - forgotten
 
 
 def rhythms(changes: Changes) -> list[Rhythm]:

@@ -5,18 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from mutoscope.console import counted
-from mutoscope.errors import require
 from mutoscope.files import replacing
 from mutoscope.video.footage import Footage
 from mutoscope.video.framing import tile
 from mutoscope.video.writing import viewing_zoom, write_animation, write_picture
 
 _CLIPS, _SECONDS, _GRID_PIXELS = 12, 5, 2_000_000
-
-
-def require_preview_file(out: Path) -> None:
-    require(out.suffix.lower() in (".mp4", ".gif", ".png"), f"--out {out}: use a .mp4, .gif or .png file")
-    require(not out.exists(), f"{out} already exists; choose another --out")
 
 
 def write_preview(footage: Footage, out: Path) -> str:

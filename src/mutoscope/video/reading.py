@@ -29,6 +29,12 @@ class VideoInfo(NamedTuple):
     seconds: float | None  # by the header, which may be wrong
 
 
+class Shown(NamedTuple):
+    pixels: Frames
+    number: int  # in the video, from 0
+    time: float  # seconds since its first frame
+
+
 def read_video(
     path: StrPath, fps: float | None = None, size: tuple[int, int] | None = None, times: str | None = None
 ) -> Frames:
@@ -48,8 +54,8 @@ def read_video(
     require(count * height * width * 3 <= MAX_READ_BYTES, too_large)
     pixels = bytearray()  # it grows in place, where a list and its stack would take twice the memory
     for part in config.ranges:
-        for _, frame in stream_video(path, fps, Framing(config.size), part):
-            pixels += frame.data
+        for shown in stream_video(path, fps, Framing(config.size), part):
+            pixels += shown.pixels.data
             require(len(pixels) <= MAX_READ_BYTES, too_large)
     return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3)
 
@@ -60,19 +66,19 @@ def stream_video(
     framing: Framing,
     times: TimeRange = WHOLE,
     complain: Complain = console.print,
-) -> Iterator[tuple[int, Frames]]:
-    """Yield a video's frames, each after its number in the video: at least one, or an error."""
+) -> Iterator[Shown]:
+    """Yield a video's frames one by one: at least one, or an error."""
     with open_source(path, times.start, fps or UNKNOWN_FPS, complain) as source:
         timed = fps and source.fps and resample(source.moments, source.fps, fps, times)
-        numbers, empty = deque[int](), True
+        waiting, empty = deque[Moment](), True
 
         def noted(moment: Moment) -> av.VideoFrame:
-            numbers.append(moment.number)
+            waiting.append(moment)
             return moment.frame
 
         for frame in render(map(noted, timed or within(source.moments, times)), framing, source.pixel_aspect):
             empty = False
-            yield numbers.popleft(), frame
+            yield Shown(frame, *waiting.popleft()[1:])
     if empty:
         raise UnreadableVideoError(path, f"it has no frame in {times}")
 

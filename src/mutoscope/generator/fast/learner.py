@@ -53,8 +53,7 @@ class FastGeneratorLearner(GeneratorLearner):
         super().__init__(network, clips, compute)
         config, size = network.config, network.size
         self._scenes = Scenes(clips)
-        self._travels = any(scene.travels for scene in self._scenes.all)
-        network.travels.fill_(self._travels)
+        network.travels = any(scene.travels for scene in self._scenes.all)
         self._batch = config.batch or (_GPU_BATCH if compute.is_cuda else _CPU_BATCH)
         encoders = {
             "content": Encoder(config, size, 2 * RGB, CONTENT),
@@ -135,7 +134,7 @@ class FastGeneratorLearner(GeneratorLearner):
         with self._compute.autocast():
             content, motion = network.rehearse(glance.labels)
             # The game may not choose who appears: it would soon keep to those who are easiest to draw.
-            fake = network.paint(content.detach(), pick(motion, glance.times), self._travels)
+            fake = network.paint(content.detach(), pick(motion, glance.times))
         fooling, logs = self._contest(glance, fake, rate)
         loss = error + fooling + _PLANNING_WEIGHT * planning
         minimize_together(loss, {self.decoder_optimizer: rate, self.planner_optimizer: rate})
@@ -160,7 +159,7 @@ class FastGeneratorLearner(GeneratorLearner):
         figure = real - looks[:, :1]
         with self._compute.autocast():
             content = self.encoders["content"](torch.cat(looks.unbind(1), -1))
-            return content, self.encoders["pose"](moved(figure, -path) if self._travels else figure)
+            return content, self.encoders["pose"](moved(figure, -path) if self.network.travels else figure)
 
     @torch.no_grad()
     def _encode_scene(self, scene: Scene) -> tuple[Tensor, Tensor]:
@@ -177,7 +176,7 @@ class FastGeneratorLearner(GeneratorLearner):
             poses + noise[1] * torch.randn_like(poses),
         )
         with self._compute.autocast():
-            return self.network.decoder(content, poses, path if self._travels else None)
+            return self.network.decoder(content, poses, path if self.network.travels else None)
 
     def _reconstruct(self, glance: _Glance) -> Tensor:
         with torch.no_grad():

@@ -26,7 +26,13 @@ class FastGenerator(GeneratorNetwork):
         self.decoder = Decoder(config, size)
         self.grain = Grain(size)
         self.critic = FastCritic(config, size, len(self.shares))
-        self.travels = torch.nn.Buffer(torch.tensor(False))  # whether any figure in the footage does
+        self.travels = False  # whether any figure in the footage does
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor(self.travels)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.travels = bool(state)
 
     def motion_size(self, frames: int) -> int:
         return _MANNER + self.planner.motion_size(int((frames - 1) * _QUICKEST) + 2)
@@ -51,13 +57,13 @@ class FastGenerator(GeneratorNetwork):
         chance = noise[:, : plan.poses.shape[1], None]  # any will do, to pick each frame's grain
         return plan.content, torch.cat([plan.poses, self.planner.in_pixels(plan.places), chance], 2)
 
-    def paint(self, content: Tensor, motion: Tensor, travels: bool) -> Tensor:
+    def paint(self, content: Tensor, motion: Tensor) -> Tensor:
         """Pictures from the codes of `plan`."""
         (content, strength), (poses, path, chance) = content.split(CONTENT, 1), motion.split([POSE, 2, 1], 2)
-        return self.grain(self.decoder(content, poses, path if travels else None), strength, chance)
+        return self.grain(self.decoder(content, poses, path if self.travels else None), strength, chance)
 
     def _draw(self, content: Tensor, motion: Tensor, labels: Tensor) -> Tensor:
-        return as_frames(self.paint(content, motion, bool(self.travels)), self.size)
+        return as_frames(self.paint(content, motion), self.size)
 
     def pretext_accuracy(self, clips: Tensor, labels: Tensor) -> Tensor | None:
         if not self.critic.pretext:

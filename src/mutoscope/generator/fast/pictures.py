@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from mutoscope.generator.config import GeneratorConfig
 from mutoscope.generator.fast.travel import shift
+from mutoscope.generator.network import to_pixels
 from mutoscope.nn.cells import CellConv, from_planes, to_cells, to_planes
 from mutoscope.video.config import Size
 
@@ -32,6 +33,9 @@ def as_picture(frames: Tensor) -> Tensor:
 
 def as_frames(pictures: Tensor, size: Size) -> Tensor:
     """The inverse of `as_picture`."""
+    if torch.compiler.is_exporting():  # ONNX cannot view bytes as words
+        planes = to_planes(pictures, CELL)[..., : size.height, : size.width]
+        return to_pixels(planes)
     # A product with a permutation puts each pixel's colours side by side, far sooner than a copy would.
     reorder = 127.5 * torch.eye(RGB, dtype=pictures.dtype, device=pictures.device).view(
         RGB, 3, -1

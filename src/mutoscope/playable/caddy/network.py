@@ -63,6 +63,9 @@ class CaddyNetwork(PlayableNetwork):
     def classify(self, directions: Tensor) -> Tensor:
         return self.actions.log_probabilities(directions)[..., self.order].argmax(-1)
 
+    def confidence(self, directions: Tensor) -> Tensor:
+        return self.actions.log_probabilities(directions).amax(-1).exp()
+
     def begin(self, clips: Tensor) -> tuple[Tensor, ...]:
         """The memory is warmed up on all frames but the last, with their inferred actions."""
         pictures = self.pictures(with_history(clips, clips.shape[1] + self.preset.stack - 1))

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor, nn
 
-from mutoscope.playable.fast.stretches import stretch_numbers
+from mutoscope.playable.fast.stretches import nearest, stretch_numbers
 
 REEL_FRAMES = 1024
 _BRANCHES = 4
@@ -33,8 +33,9 @@ class Doorways(nn.Module):
 
     def join(self, cells: Tensor) -> Tensor:
         """The moment that is most like each of the frames `cells` (clips, rows, columns, channels)."""
-        shown = cells[:, self.slots >= 0]
-        return torch.cdist(shown.flatten(1), self.reel[:, : shown.shape[1]].flatten(1).float()).argmin(1)
+        places = self.slots.flatten() == torch.arange(self.reel.shape[1], device=cells.device)[:, None]
+        shown, reel = (places.float() @ cells.flatten(1, 2)).flatten(1), self.reel.flatten(1).float()
+        return nearest(shown, reel * places.any(1).repeat_interleave(cells.shape[-1]))
 
     def open(self, ranks: Tensor) -> None:
         """Make doorways of the cells whose `ranks` are above 0, or of the highest that there is room for."""

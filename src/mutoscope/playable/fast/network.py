@@ -93,10 +93,21 @@ class FastNetwork(PlayableNetwork):
         return agent[..., :2].where(agent[..., 2:] > 0, torch.nan)
 
     def infer_directions(self, clips: Tensor) -> Tensor:
-        return self.locate(clips).diff(dim=1).nan_to_num()
+        return self.observe(clips).nan_to_num()
+
+    def observe(self, clips: Tensor) -> Tensor:
+        return self.locate(clips).diff(dim=1)
 
     def classify(self, directions: Tensor) -> Tensor:
-        return ((directions[..., None, :] - self.centres) * self.axis_weights).square().sum(-1).argmin(-1)
+        return self._distances(directions).argmin(-1)
+
+    def confidence(self, directions: Tensor) -> Tensor:
+        """The membership of fuzzy clustering: 1 at an action's centre, and under half between two."""
+        nearness = 1 / (self._distances(directions) + 1e-9)
+        return nearness.amax(-1) / nearness.sum(-1)
+
+    def _distances(self, directions: Tensor) -> Tensor:
+        return ((directions[..., None, :] - self.centres) * self.axis_weights).square().sum(-1)
 
     def covered(self, poses: Tensor) -> Tensor:
         """The pixels (frames, rows, columns, cell × cell) that the agent may cover, limbs and all."""

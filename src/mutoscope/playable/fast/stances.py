@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.playable.fast.camera import interpolation
-from mutoscope.playable.fast.stretches import stretch_numbers
+from mutoscope.playable.fast.stretches import nearest, stretch_numbers
 
 MOMENTS = 3072
 COMPONENTS = 24
@@ -36,7 +36,7 @@ class Stances(nn.Module):
         return moment, self.kept[moment] + _INERTIA * (stance - self.kept[moment - 1])
 
     def join(self, stance: Tensor) -> Tensor:
-        return torch.cdist(stance, self.kept).argmin(1)
+        return nearest(stance, self.kept)
 
     def encode(self, portraits: Tensor) -> Tensor:
         return (portraits - self.mean) @ self.basis.T

@@ -27,3 +27,8 @@ def stretches(usable: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
 
 def stretch_numbers(joined: Tensor) -> Tensor:
     return (~joined).cumsum(0) - (~joined).long()
+
+
+def nearest(looks: Tensor, moments: Tensor) -> Tensor:
+    """The moment that is most like each of `looks`. ONNX has no `cdist`."""
+    return (moments.square().sum(1) - 2 * looks @ moments.T).argmin(1)

@@ -1,16 +1,10 @@
 // From keys and touches to the action for the next frame.
 
-// By position on the keyboard, so that WASD keeps its shape in every layout.
-const DIRECTION_KEYS = {
-  ArrowLeft: "left", KeyA: "left",
-  ArrowRight: "right", KeyD: "right",
-  ArrowUp: "up", KeyW: "up",
-  ArrowDown: "down", KeyS: "down",
-};
 const STILLEST = 0;
 
-export function isShortcut(event) {
-  return event.ctrlKey || event.metaKey || event.altKey;
+// A key that is meant for the browser, or for an open dialog.
+export function isElsewhere(event) {
+  return event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]");
 }
 
 // An input is a direction's name or an action's number.
@@ -20,13 +14,12 @@ export class Controls {
   #model;
   #onPress;
 
-  constructor(model, onPress) {
+  constructor(model, keys, onPress) {
     this.#model = model;
     this.#onPress = onPress;
     addEventListener("keydown", (event) => {
-      const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code);
-      const input = digit ? Number(digit[1]) : DIRECTION_KEYS[event.code];
-      if (input === undefined || isShortcut(event)) return;
+      const input = keys.inputOf(event.code);
+      if (input === undefined || isElsewhere(event)) return;
       event.preventDefault();
       if (!event.repeat) this.#press(event.code, input);
     });
