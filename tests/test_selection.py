@@ -76,7 +76,13 @@ def test_a_list_without_its_videos_says_where_it_looked(tmp_path):
         find_videos([listing(tmp_path, "train.txt", "\n".join(UCF))])
 
 
-@pytest.mark.parametrize("text", [b"Filmed on Monday.\nSee a.mp4\n", b"Caf\xe9", b""])
+def test_an_empty_list_does_not_stand_for_the_whole_folder(tmp_path):
+    touch(tmp_path, *UCF)
+    with pytest.raises(MutoscopeError, match="is empty"):
+        find_videos([tmp_path, listing(tmp_path, "train.txt", "\n")])
+
+
+@pytest.mark.parametrize("text", [b"Filmed on Monday.\nSee a.mp4\n", b"Caf\xe9"])
 def test_notes_that_a_shell_passes_along_choose_nothing(tmp_path, text):
     touch(tmp_path, "jump/a.mp4")
     (tmp_path / "notes.txt").write_bytes(text)

@@ -15,6 +15,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
+from rich.filesize import decimal
 
 from mutoscope.console import with_progress
 from mutoscope.errors import MutoscopeError, require
@@ -79,8 +80,8 @@ def _make_room(folder: Path, needed: float) -> None:
     free = shutil.disk_usage(folder.parent).free
     require(
         needed <= free,
-        f"the decoded footage needs about {needed / 1e9:,.1f} GB, "
-        f"and the disk of {folder.parent} has {free / 1e9:,.1f} GB free; {_ADVICE}",
+        f"the decoded footage needs about {decimal(int(needed))}, "
+        f"and the disk of {folder.parent} has {decimal(free)} free; {_ADVICE}",
     )
 
 

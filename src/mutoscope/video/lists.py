@@ -5,6 +5,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from mutoscope.console import console
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.video.config import TIME_RANGE, WHOLE, TimeRange
 from mutoscope.video.finding import SPLITS, VIDEO_SUFFIXES, Video, composed
@@ -33,6 +34,7 @@ def read_list(file: Path, folders: list[Path]) -> Listed | None:
     require("\0" not in text, f"{file} is not UTF-8 text; save it as UTF-8")
     lines = [line.strip() for line in text.splitlines()]
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",;") and line[0] != "#"]
+    require(numbered, f"{file} is empty, so it lists no videos")
     found = {
         root: [_entry(line, root, f"{file}, line {number}") for number, line in numbered]
         for root in (*folders, file.parent)
@@ -43,6 +45,7 @@ def read_list(file: Path, folders: list[Path]) -> Listed | None:
     if not present[root]:
         named = [entry.path for entry in entries if entry.path.suffix.lower() in VIDEO_SUFFIXES]
         if 2 * len(named) <= len(entries):
+            console.print(f"Passing over {file}: it lists no videos.")
             return None
         raise MutoscopeError(
             f"{file} lists {named[0]}, which is not in {' or '.join(map(str, found))}; "
