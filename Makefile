@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/mutoscope demo
 
 test: install browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

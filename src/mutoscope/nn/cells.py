@@ -3,6 +3,7 @@
 Tensors are laid out (..., rows, columns, channels), which is the layout that convolutions run fastest in.
 """
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -32,6 +33,14 @@ def to_planes(cells: Tensor, cell: int) -> Tensor:
 def from_planes(planes: Tensor, cell: int) -> Tensor:
     """The inverse of `to_planes`."""
     return to_cells(planes.movedim(-3, -1), cell)
+
+
+def put_channels_last(network: nn.Module) -> None:
+    """Give that layout to the kernels of an ordinary network, whose features then take it on."""
+    layouts = {4: torch.channels_last, 5: torch.channels_last_3d}
+    for layer in network.modules():
+        if isinstance(layer, nn.modules.conv._ConvNd) and layer.weight.ndim in layouts:
+            layer.weight.data = layer.weight.data.contiguous(memory_format=layouts[layer.weight.ndim])
 
 
 class CellConv(nn.Conv2d):

@@ -11,6 +11,7 @@ from mutoscope.generator.published import critics
 from mutoscope.generator.published.critics import Design, PublishedCritic
 from mutoscope.generator.published.generators import TGAN, VGAN, Generator, MoCoGAN
 from mutoscope.generator.published.layers import Canvas, initialise
+from mutoscope.nn.cells import put_channels_last
 from mutoscope.nn.pretexts import FRAME_PRETEXTS, VIDEO_PRETEXTS
 from mutoscope.video.config import Size
 
@@ -22,6 +23,7 @@ class PublishedNetwork(GeneratorNetwork):
         super().__init__(config, size, classes)
         self.canvas = Canvas.around(size)
         self.generator, video, frame = _parts(config, self.canvas, classes)
+        put_channels_last(self.generator)  # the discriminators take the layout from their input
         self.content_size, self.separates_motion = (
             self.generator.content_size,
             self.generator.separates_motion,

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mutoscope.metrics.tracking import follow_agent
+from mutoscope.nn.cells import put_channels_last
 from mutoscope.playable.caddy.actions import ActionNetwork
 from mutoscope.playable.caddy.layers import GRID, Decoder, Dynamics, Encoder, features_of
 from mutoscope.playable.caddy.presets import PRESETS, REAL_OBSERVATIONS
@@ -29,9 +30,7 @@ class CaddyNetwork(PlayableNetwork):
         self.projection = nn.Conv2d(preset.features, preset.hidden, 3, padding=1)  # for pretraining
         # Training numbers its actions by chance. This holds its number for each action that users see.
         self.order = nn.Buffer(torch.arange(config.num_actions))
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d):
-                layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+        put_channels_last(self)
 
     @property
     def centroids(self) -> Tensor:
