@@ -28,6 +28,7 @@ def desk(tmp_path, monkeypatch):
     for folder, file in [("notes", "todo.txt"), ("taken", "run.json")]:
         Path(folder).mkdir()
         Path(folder, file).write_text("{}")
+    Path("taken", ".lock").touch()  # as every run has
     return tmp_path
 
 

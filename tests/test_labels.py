@@ -46,7 +46,7 @@ def test_a_step_between_two_actions_is_unsure(model):
 
 def test_a_cut_is_no_action(model):
     frames = scene.film(50, 3)[0]
-    frames[21:, ..., 2] += 120
+    frames[21:] = 255 - frames[21:]
     steps = list(model.read_steps(iter(frames)))
     assert steps[20][:2] == (0, 0) and np.isnan(steps[20].direction).all()
     assert all(step.confidence > 0 for step in steps[:20])

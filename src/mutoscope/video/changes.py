@@ -23,7 +23,7 @@ _CUT_REACH = 15  # steps on each side that decide whether one is a cut
 _LEAST_CUT, _CUT_RATIO = 5.0, 3
 _WINDOW = 96  # steps: enough to be sure of a pattern, and few enough for its phase to hold
 _PERIODS = 2, 3, 4, 5, 6, 12  # 12 is for 25 in 60
-_CUT_SHARE = 0.3  # less may be one thing that appears or leaps
+_CUT_SHARE = 0.4  # less may be one thing that appears or leaps
 _CHANCE = 1e-4
 _FEWEST_EVEN, _MOST_UNEVEN = 10, 2.0  # steps
 
