@@ -139,6 +139,13 @@ def test_numbered_pictures_are_read_in_natural_order(tmp_path):
     assert shades(read_video(tmp_path, 10, times="0.2-0.5")) == [2, 3, 4]
 
 
+def test_one_damaged_picture_does_not_cost_the_folder(tmp_path, capsys):
+    for number, picture in enumerate(greys(4)):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+    (tmp_path / "2.png").write_bytes((tmp_path / "2.png").read_bytes()[:45])
+    assert shades(read_video(tmp_path)) == [0, 1, 3] and "2.png is damaged" in capsys.readouterr().err
+
+
 def test_a_transparent_picture_lies_on_black(tmp_path):
     Image.fromarray(HALF_CLEAR).save(tmp_path / "1.png")
     np.testing.assert_allclose(corners(read_video(tmp_path)[0]), ON_BLACK, atol=1)

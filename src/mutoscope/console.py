@@ -1,6 +1,8 @@
 """Where progress and notices go. Markup is off, so that users' file names print as they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
 from typing import TypeVar
 
 from rich.console import Console
@@ -13,8 +15,8 @@ _MOST_LINES = 30
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def announce(title: str, lines: Sequence[str]) -> None:
@@ -37,3 +39,16 @@ def with_progress(items: Sequence[T], title: str) -> Iterator[T]:
         for done, item in enumerate(items):
             bar.update(task, completed=done, description=f"{done} of {len(items)}", refresh=True)
             yield item
+
+
+@contextmanager
+def counter(title: str, expected: float, thing: str) -> Iterator[Callable[[], None]]:
+    """A bar for many quick things, of which about `expected` will come, or 0 if nobody knows."""
+    with progress_bar(title) as bar:
+        task, numbers = bar.add_task("", total=expected or None), count()
+
+        def tick() -> None:
+            if (done := next(numbers)) % 200 == 0:
+                bar.update(task, completed=done, description=counted(done, thing), refresh=True)
+
+        yield tick

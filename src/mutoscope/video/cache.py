@@ -8,6 +8,7 @@ import shutil
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -17,11 +18,12 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from rich.filesize import decimal
 
-from mutoscope.console import with_progress
+from mutoscope.console import counter
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
 from mutoscope.video.changes import Change, Changes, change, rhythms
 from mutoscope.video.config import View
+from mutoscope.video.decoding import Complain
 from mutoscope.video.finding import UnreadableVideoError, Video, numbered_pictures
 from mutoscope.video.framing import Frames
 from mutoscope.video.reading import stream_video
@@ -51,10 +53,11 @@ def decode_videos(videos: list[Video], view: View, expected_seconds: float = 0) 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not all(file.exists() for file in (pixels, steps, listing)):
-            _make_room(folder, expected_seconds * view.fps * np.prod(shape).item())
+            expected = expected_seconds * view.fps
+            _make_room(folder, expected * np.prod(shape).item())
             try:
                 with replacing(listing) as index, replacing(steps) as table, replacing(pixels) as pictures:
-                    index.write_text(json.dumps(_decode(videos, view, pictures, table)), "utf-8")
+                    index.write_text(json.dumps(_decode(videos, view, expected, pictures, table)), "utf-8")
             except OSError as error:
                 full = error.errno in (errno.ENOSPC, errno.EDQUOT)
                 require(not full, f"the disk of {folder.parent} is full; {_ADVICE}")
@@ -67,7 +70,7 @@ def decode_videos(videos: list[Video], view: View, expected_seconds: float = 0) 
 
 
 def file_bytes(video: Video) -> int:
-    return sum(size for _, size, _ in _stamp(video))
+    return sum(size for _, size, *_ in _stamp(video))
 
 
 def _make_room(folder: Path, needed: float) -> None:
@@ -85,14 +88,18 @@ def _make_room(folder: Path, needed: float) -> None:
     )
 
 
-def _decode(videos: list[Video], view: View, pictures: Path, table: Path) -> list[object]:
+def _decode(videos: list[Video], view: View, expected: float, pictures: Path, table: Path) -> list[object]:
     spans: list[tuple[int, int] | None] = []
     unreadable, damaged, total = [], [], 0
-    with pictures.open("w+b") as file, table.open("wb") as steps:
-        for video in with_progress(videos, "Reading videos"):
+    with (
+        pictures.open("w+b") as file,
+        table.open("wb") as steps,
+        counter("Reading", expected, "frame") as tick,
+    ):
+        for video in videos:
             offset, complaints = file.tell(), list[str]()
             try:
-                own = _append(video, view, file, complaints)
+                own = _append(video, view, file, complaints.append, tick)
             except UnreadableVideoError as error:
                 file.truncate(file.seek(offset))
                 spans.append(None)
@@ -108,12 +115,15 @@ def _decode(videos: list[Video], view: View, pictures: Path, table: Path) -> lis
     return [spans, unreadable, damaged]
 
 
-def _append(video: Video, view: View, file: BinaryIO, complaints: list[str]) -> NDArray[np.void]:
+def _append(
+    video: Video, view: View, file: BinaryIO, complain: Complain, tick: Callable[[], None]
+) -> NDArray[np.void]:
     steps, last = list[tuple[int, Change]](), None
-    for frame, number, _ in stream_video(video.path, view.fps, view.framing, video.times, complaints.append):
+    for frame, number, _ in stream_video(video.path, view.fps, view.framing, video.times, complain):
         file.write(frame.data)
         steps.append((number, Change(0, 0) if last is None else change(last, frame)))
         last = frame
+        tick()
     return np.array(steps, _STEP)
 
 
@@ -150,10 +160,14 @@ def _mapped(path: Path) -> Frames:
     return np.frombuffer(pages, np.uint8)
 
 
-def _stamp(video: Video) -> list[tuple[str, int, int]]:
+def _stamp(video: Video) -> list[tuple[str, int, int, int]]:
+    """The last time also tells of a copy that kept its date, and of a mended permission."""
     try:
         files = numbered_pictures(video.path) if video.path.is_dir() else [video.path]
-        return [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+        return [
+            (file.name, (status := file.stat()).st_size, status.st_mtime_ns, status.st_ctime_ns)
+            for file in files
+        ]
     except (OSError, UnreadableVideoError):  # decoding names the cause
         return []
 

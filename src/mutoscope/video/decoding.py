@@ -54,8 +54,7 @@ def open_source(path: Path, start: float, picture_fps: float, complain: Complain
         if not pictures:
             raise MutoscopeError(f"{path} is a folder without numbered pictures, not a video")
         numbers = range(min(int(start * picture_fps), len(pictures) - 1), len(pictures))
-        shown = (Moment(_picture(pictures[number]), number, number / picture_fps) for number in numbers)
-        yield Source(shown, None, len(pictures) / picture_fps)
+        yield Source(_pictures(pictures, numbers, picture_fps, complain), None, len(pictures) / picture_fps)
         return
     try:
         with av.open(str(path.absolute()), container_options=_OPTIONS) as container:
@@ -167,14 +166,24 @@ def _frames(
         complain(f"{path} has frames that are damaged")
 
 
+def _pictures(paths: list[Path], numbers: range, fps: float, complain: Complain) -> Iterator[Moment]:
+    unread = 0
+    for number in numbers:
+        try:
+            frame = _picture(paths[number])
+        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+            if (unread := unread + 1) == len(numbers):
+                raise UnreadableVideoError(paths[number], "it is damaged, or not a picture") from error
+            complain(f"{paths[number]} is damaged, or not a picture")
+        else:
+            yield Moment(frame, number, number / fps)
+
+
 def _picture(path: Path) -> av.VideoFrame:
     import av
 
-    try:
-        with Image.open(path) as stored:
-            picture = ImageOps.exif_transpose(stored)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise UnreadableVideoError(path, "it is damaged, or not a picture") from error
+    with Image.open(path) as stored:
+        picture = ImageOps.exif_transpose(stored)
     if picture.mode.startswith("I;16"):  # Pillow would clip it to 8 bits, not scale it
         return av.VideoFrame.from_ndarray(np.asarray(picture, np.uint16), "gray16le")
     mode, name = ("RGBA", "rgba") if picture.has_transparency_data else ("RGB", "rgb24")

@@ -13,7 +13,7 @@ from mutoscope.console import console
 from mutoscope.errors import require
 from mutoscope.video.config import WHOLE, FootageConfig, Framing, Size, TimeRange
 from mutoscope.video.decoding import UNKNOWN_FPS, Complain, Moment, open_source
-from mutoscope.video.finding import StrPath, UnreadableVideoError
+from mutoscope.video.finding import StrPath, UnreadableVideoError, numbered_pictures
 from mutoscope.video.framing import Frames, render, shown_size
 from mutoscope.video.resampling import resample, within
 
@@ -90,6 +90,8 @@ def probe(path: Path, picture_fps: float | None = None) -> VideoInfo:
 
 def count_frames(path: Path) -> int:
     """By decoding the end, since headers are often wrong."""
+    if path.is_dir():
+        return len(numbered_pictures(path))
     with open_source(path, 1e12, UNKNOWN_FPS, _ignore) as source:
         return 1 + max(moment.number for moment in source.moments)
 
