@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from mutoscope.generator.config import CLIP_FRAMES
-from mutoscope.generator.fast.pictures import POSE
-from mutoscope.generator.fast.planner import MEMORY, Planner
+from mutoscope.generator.fast.pictures import CONTENT, POSE
+from mutoscope.generator.fast.planner import MEMORY, PLACE, STATE, Planner
 from mutoscope.generator.fast.scenes import Scene
 
 _TEMPO_RANGE = 0.1  # moments are played up to this much faster or slower, on a log scale
@@ -21,19 +21,21 @@ class Repertoire:
         device = planner.speed.device
         if steps := [scene.path.diff(dim=0) for scene in scenes if scene.travels]:
             planner.speed.copy_(torch.cat(steps).square().mean().sqrt())
-        contents, rows = [], []
-        for scene in scenes:
+        # Filled in place: small results that outlive the encoder's large arrays would pin their memory.
+        lengths = [len(scene.span) for scene in scenes]
+        self._contents = torch.empty(len(scenes), CONTENT + 1, device=device)
+        self._rows = torch.empty(sum(lengths), STATE + PLACE, device=device)
+        parts = self._rows.split(lengths)
+        for scene, known, rows in zip(scenes, self._contents, parts, strict=True):
             content, poses = encode(scene)
             path = scene.path.to(device)
             velocity, travels = torch.gradient(path, dim=0)[0], torch.full_like(path[:, :1], scene.travels)
-            contents.append(torch.cat([content, content.new_tensor([scene.grain])]))
-            rows.append(torch.cat([poses, velocity / planner.speed, path / planner.reach, travels], 1))
-        planner.pace.copy_(
-            torch.cat([part[:, :POSE].diff(dim=0) for part in rows]).square().mean().sqrt().clamp(min=0.01)
-        )
-        self._contents, self._rows = torch.stack(contents), torch.cat(rows)
+            known[:-1], known[-1] = content, scene.grain
+            rows[:] = torch.cat([poses, velocity / planner.speed, path / planner.reach, travels], 1)
+        changes = torch.cat([rows[:, :POSE].diff(dim=0) for rows in parts])
+        planner.pace.copy_(changes.square().mean().sqrt().clamp(min=0.01))
         self._labels = torch.tensor([scene.label for scene in scenes], device=device)
-        self._lengths = torch.tensor([len(scene.span) for scene in scenes], device=device)
+        self._lengths = torch.tensor(lengths, device=device)
         self._starts = self._lengths.cumsum(0) - self._lengths
         self._scene_of_window = torch.repeat_interleave(self._lengths - CLIP_FRAMES + 1)
 

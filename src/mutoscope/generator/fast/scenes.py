@@ -36,7 +36,14 @@ class Scenes:
             cuts = np.linspace(0, windows, -(-windows // _MOST_WINDOWS) + 1).astype(int)
             # Neighbours overlap, so that every window lies whole in the last scene that starts before it.
             spans += [span[start : stop + CLIP_FRAMES - 1] for start, stop in pairwise(cuts)]
-        self.all = [_survey(clips, span) for span in with_progress(spans, "Surveying")]
+        # Two blocks hold all that is kept. Scattered among the surveys' arrays, it would pin their memory.
+        looks = torch.empty(len(spans), 2, *clips.frames.shape[1:], dtype=torch.uint8)
+        paths = torch.empty(sum(map(len, spans)), 2).split([len(span) for span in spans])
+        surveys = (_survey(clips, span) for span in with_progress(spans, "Surveying"))
+        self.all = [
+            scene._replace(looks=own.copy_(scene.looks), path=path.copy_(scene.path))
+            for scene, own, path in zip(surveys, looks, paths, strict=True)
+        ]
         self._starts = np.array([span.start for span in spans])
 
     def around(self, indices: NDArray[np.int64]) -> tuple[Tensor, Tensor, Tensor]:

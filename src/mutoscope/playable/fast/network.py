@@ -132,7 +132,10 @@ class FastNetwork(PlayableNetwork):
             background = scene_of(last, agent, self.scenes.float())
         memory = self.foreground(clips, background[:, None])
         stance = self.stances.encode(self.portraits(memory[:, -1], history[:, -1]))
-        return State(background, memory, history, self.doorways.join(last), self.stances.join(stance), stance)
+        unused = torch.zeros(len(clips), dtype=torch.long, device=clips.device)
+        reel_moment = self.doorways.join(last) if self.needs.doorways else unused
+        stance_moment = self.stances.join(stance) if self.needs.stances else unused.clone()
+        return State(background, memory, history, reel_moment, stance_moment, stance)
 
     def forward(self, blend: Tensor, noise: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
         background, memory, history, reel_moment, stance_moment, stance = state
