@@ -11,7 +11,7 @@ from PIL import Image
 
 from mutoscope import MutoscopeError, read_video
 from mutoscope.video import reading
-from mutoscope.video.config import Size, default_size
+from mutoscope.video.config import Crop, Framing, Size, default_size
 from mutoscope.video.writing import write_video
 from tests import scene
 from tests.media import COLOURS, LOSSLESS, QUARTERS, corners, encode, greys, shades
@@ -36,6 +36,22 @@ def test_the_display_matrix_is_applied(tmp_path, turns, mirrored):
     expected = np.rot90(QUARTERS, turns)[:, :: -1 if mirrored else 1]
     assert frame.shape == expected.shape
     np.testing.assert_allclose(corners(frame), corners(expected), atol=12)
+
+
+@given(st.integers(0, 3), st.booleans(), st.tuples(*[st.floats(0, 0.99)] * 4))
+def test_a_crop_is_that_part_of_the_whole_picture(tmp_path_factory, turns, mirrored, shares):
+    path = encode(
+        tmp_path_factory.mktemp("crop") / "phone.mp4",
+        [np.random.default_rng(0).integers(256, size=(70, 102, 3), dtype=np.uint8)],
+        prepare=lambda stream: stream.set_display_rotation(90 * turns, hflip=mirrored),
+    )
+    (whole,) = read_video(path)
+    y, x = (int(share * side) for share, side in zip(shares[:2], whole.shape[:2], strict=True))
+    height, width = (
+        1 + int(share * side) for share, side in zip(shares[2:], whole[y:, x:].shape[:2], strict=True)
+    )
+    (cut,) = reading.stream_video(path, None, Framing(crop=Crop(x, y, width, height)))
+    np.testing.assert_array_equal(cut.pixels, whole[y : y + height, x : x + width])
 
 
 def test_wide_pixels_are_stretched(tmp_path):

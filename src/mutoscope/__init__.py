@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mutoscope.api import load as load
     from mutoscope.api import train as train
+    from mutoscope.comparison.config import ComparisonConfig as ComparisonConfig
+    from mutoscope.comparison.running import compare as compare
     from mutoscope.errors import MutoscopeError as MutoscopeError
     from mutoscope.exporting.saving import export as export
     from mutoscope.generator.config import GeneratorConfig as GeneratorConfig
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from mutoscope.video.reading import read_video as read_video
 
 _HOMES = {
+    "ComparisonConfig": "comparison.config",
     "FootageConfig": "video.config",
     "GeneratorConfig": "generator.config",
     "GeneratorModel": "generator.model",
@@ -38,6 +41,7 @@ _HOMES = {
     "ScoringConfig": "report.config",
     "Session": "playable.session",
     "TrainingConfig": "training.config",
+    "compare": "comparison.running",
     "export": "exporting.saving",
     "show": "notebook",
     "evaluate": "report.evaluation",

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+from mutoscope.comparison.config import ComparisonConfig
 from mutoscope.errors import MutoscopeError, require
 from mutoscope.flags import parse
 from mutoscope.generator.config import GeneratorConfig, SamplingConfig
@@ -210,6 +211,22 @@ def evaluate(
         print(f"\nThe report, with pictures and how to read each figure: {scores['report']}")
 
 
+def compare(videos: list[Path], /, out: Path, comparison: ComparisonConfig, footage: FootageConfig) -> None:
+    """Rerun ArrowGAN's comparisons on labelled videos. The same command continues it.
+
+    Args:
+        videos: Folders or list files of videos. Sub-folders are classes.
+        out: The folder for the runs and their results.
+    """
+    require(videos, "name at least one folder to train on")
+    from mutoscope.comparison import results, running
+    from mutoscope.training import team
+
+    found = running.compare(videos, out, comparison, footage)
+    if team.leads():
+        print(results.as_markdown(found), f"These tables are also in {out / 'results.md'}.", sep="\n\n")
+
+
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo,
     "record": record,
@@ -220,6 +237,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "generate": generate,
     "label": label,
     "evaluate": evaluate,
+    "compare": compare,
     "export": export,
 }
 

@@ -57,7 +57,7 @@ def pick(clips: Tensor, times: Tensor) -> Tensor:
 
 def to_signal(frames: Tensor) -> Tensor:
     """uint8 (..., height, width, RGB) to (..., RGB, height, width), from −1 to 1."""
-    return frames.movedim(-1, -3).contiguous() / 127.5 - 1
+    return frames.movedim(-1, -3) / 127.5 - 1
 
 
 def to_pixels(signal: Tensor) -> Tensor:

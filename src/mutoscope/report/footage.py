@@ -46,7 +46,8 @@ def gather(run: Run, paths: list[StrPath]) -> RealClips:
     trained, given, tests = _find(run, settings, paths)
     require(trained or given, _moved(run))
     training, held_out = split_by_class(trained, config, settings.classes) if trained else (None, None)
-    reference, unseen = training, [held_out]
+    reference = _labelled(trained, training.spans, config, settings.classes) if trained and training else None
+    unseen = [held_out]
     if others := given or tests:
         footage = open_videos(others, settings.footage)
         usable = [shot for own in footage.shots.values() for shot in own if len(shot) >= CLIP_FRAMES]
@@ -56,7 +57,7 @@ def gather(run: Run, paths: list[StrPath]) -> RealClips:
         }
         new = [shot for shot in usable if shot not in seen]
         unseen.append(as_clips(footage, new, config, settings.classes))
-        reference = as_clips(footage, usable, config, settings.classes) if given else training
+        reference = _labelled(footage, usable, config, settings.classes) if given else reference
     assert reference is not None
     require(reference.spans, _too_short(CLIP_FRAMES, settings))
     return RealClips(reference, training, [clips for clips in unseen if clips])
@@ -96,6 +97,12 @@ def gather_play(run: Run, paths: list[StrPath], shortest: int) -> RealPlay:
         seen[span] = learned[original] if trained else True
     share = sum(seen[span].sum() for span in spans) / sum(map(len, spans))
     return RealPlay(footage, spans, source, float(share), trained is not None)
+
+
+def _labelled(footage: Footage, spans: list[range], config: GeneratorConfig, classes: list[str]) -> Clips:
+    """A model without classes still gets an Inception score, from the footage's own."""
+    own = sorted({video.label for video in footage.videos if video.label})
+    return as_clips(footage, spans, config, classes or own)
 
 
 def _find(

@@ -48,11 +48,11 @@ class _Sample:
 class Yardstick:
     """The real side of an evaluation, which models trained on the same footage can share."""
 
-    def __init__(self, real: RealClips, scoring: ScoringConfig) -> None:
+    def __init__(self, real: RealClips, scoring: ScoringConfig, extractor: Extractor | None = None) -> None:
         self._real, self._scoring, self._count = real, scoring, scoring.count or _COUNT
         device = choose_compute(scoring.device).device
         self._i3d = I3D(Path(scoring.i3d), device) if scoring.i3d else None
-        self._extractor: Extractor = load_extractor(scoring.extractor, device)
+        self._extractor = extractor or load_extractor(scoring.extractor, device)
         self._windows = self._draw(real.reference, seed=0)
         self._reference = self._sample_real(real.reference, self._windows, "Real clips")
         self._overlapping = np.abs(self._windows[:, :1] - self._windows[:, 0]) < CLIP_FRAMES
@@ -69,6 +69,8 @@ class Yardstick:
             sample = self._sample(model.stream(sampling), model.labels(sampling), f"Seed {seed}")
             for name, value in (self._compare(sample) | self._novelty(sample)).items():
                 by_seed[name].append(value)
+        if not model.classes:
+            by_seed.pop("class_accuracy", None)
         real = dict(self._floor)
         if self._i3d:
             by_seed["fvd"], real["fvd"] = standard_fvd(self._i3d, model, self._real.reference, seeds)

@@ -8,8 +8,10 @@ import shutil
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -23,14 +25,14 @@ from mutoscope.errors import MutoscopeError, require
 from mutoscope.files import cache_folder, replacing
 from mutoscope.video.changes import Change, Changes, change, rhythms
 from mutoscope.video.config import View
-from mutoscope.video.decoding import Complain
 from mutoscope.video.finding import UnreadableVideoError, Video, numbered_pictures
 from mutoscope.video.framing import Frames
-from mutoscope.video.reading import stream_video
+from mutoscope.video.reading import Shown, stream_video
 
 _CACHE_VERSION = 2  # raise it when decoding gives other pixels
 _KEPT_SECONDS = 30 * 24 * 3600  # since its last use
 _MOST_RESIDENT_BYTES = 700_000_000
+_FRAMES_AHEAD = 32
 _STEP = np.dtype([("number", np.int32), ("change", np.float32, 2)])
 _ADVICE = "lower --size or --fps, choose --times, or set MUTOSCOPE_CACHE to a folder on a larger disk"
 
@@ -95,11 +97,13 @@ def _decode(videos: list[Video], view: View, expected: float, pictures: Path, ta
         pictures.open("w+b") as file,
         table.open("wb") as steps,
         counter("Reading", expected, "frame") as tick,
+        ThreadPoolExecutor(1) as reader,
     ):
         for video in videos:
             offset, complaints = file.tell(), list[str]()
             try:
-                own = _append(video, view, file, complaints.append, tick)
+                frames = stream_video(video.path, view.fps, view.framing, video.times, complaints.append)
+                own = _append(_ahead(frames, reader), file, tick)
             except UnreadableVideoError as error:
                 file.truncate(file.seek(offset))
                 spans.append(None)
@@ -115,11 +119,17 @@ def _decode(videos: list[Video], view: View, expected: float, pictures: Path, ta
     return [spans, unreadable, damaged]
 
 
-def _append(
-    video: Video, view: View, file: BinaryIO, complain: Complain, tick: Callable[[], None]
-) -> NDArray[np.void]:
+def _ahead(frames: Iterator[Shown], reader: Executor) -> Iterator[Shown]:
+    """The next few are decoded while these are compared and written."""
+    coming = reader.submit(lambda: list(islice(frames, _FRAMES_AHEAD)))
+    while ready := coming.result():
+        coming = reader.submit(lambda: list(islice(frames, _FRAMES_AHEAD)))
+        yield from ready
+
+
+def _append(frames: Iterator[Shown], file: BinaryIO, tick: Callable[[], None]) -> NDArray[np.void]:
     steps, last = list[tuple[int, Change]](), None
-    for frame, number, _ in stream_video(video.path, view.fps, view.framing, video.times, complain):
+    for frame, number, _ in frames:
         file.write(frame.data)
         steps.append((number, Change(0, 0) if last is None else change(last, frame)))
         last = frame

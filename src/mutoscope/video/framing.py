@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mutoscope.errors import require
-from mutoscope.video.config import Framing, Size, filled_shares
+from mutoscope.video.config import Crop, Framing, Size, filled_shares
 
 if TYPE_CHECKING:
     import av
@@ -25,6 +25,8 @@ Frames = NDArray[np.uint8]  # (..., height, width, RGB)
 _Filters = list[tuple[str, str]]
 
 _SCALING = "flags=area+accurate_rnd+full_chroma_int"
+_CROP_MARGIN = 8  # a multiple of any colour subsampling, and beyond the reach of its interpolation
+_PIXELS_FOR_THREADS = 80_000  # in and out together; with fewer, waking threads costs more than they save
 _UNTAGGED = 2  # this and the next two are codes of ITU-T H.273
 _HDR_TRANSFERS, _WIDE_PRIMARIES = {16, 18}, {9, 11, 12}
 _TO_SDR = "out_transfer=bt709:out_primaries=bt709:intent=perceptual"
@@ -39,7 +41,8 @@ def render(frames: Iterable[av.VideoFrame], framing: Framing, pixel_aspect: floa
             if graph is None:
                 whole = whole or shown_size(frame, pixel_aspect)
                 filters = _filters(frame, pixel_aspect, whole, framing)
-                graph = _shared_graph(threading.get_ident(), _source(frame), *filters)
+                few = frame.width * frame.height + math.prod(framing.size or whole) < _PIXELS_FOR_THREADS
+                graph = _shared_graph(threading.get_ident(), _source(frame), *filters, threads=int(few))
             graph.vpush(frame)
             yield np.array(graph.vpull().to_ndarray(), np.uint8)
 
@@ -101,6 +104,15 @@ def _filters(frame: av.VideoFrame, pixel_aspect: float, whole: Size, framing: Fr
     inner = Size(max(round(outer.width * across), 1), max(round(outer.height * down), 1))
 
     filters, turns = [], _turns(frame)
+    if crop:
+        require(
+            crop.x + crop.width <= whole.width and crop.y + crop.height <= whole.height,
+            f"the crop {crop} does not fit in a {whole} frame",
+        )
+        if inner == whole == _turned(Size(frame.width, frame.height), turns):
+            window, crop = _window_around(crop, whole, turns)
+            filters, inner = [_cut(window)], _turned(Size(window.width, window.height), turns)
+            outer = inner
     if frame.format.has_palette or any(component.is_alpha for component in frame.format.components):
         filters += [("format", "gbrap"), ("premultiply", "inplace=1")]  # onto black
     # Players take large untagged pictures for BT.709, and FFmpeg takes all for BT.601.
@@ -112,13 +124,26 @@ def _filters(frame: av.VideoFrame, pixel_aspect: float, whole: Size, framing: Fr
     if inner != outer:
         filters += [("pad", f"{outer.width}:{outer.height}:-1:-1")]
     if crop:  # in RGB, because subsampled colour cannot be cut at an odd pixel
-        require(
-            crop.x + crop.width <= whole.width and crop.y + crop.height <= whole.height,
-            f"the crop {crop} does not fit in a {whole} frame",
-        )
-        filters += [("crop", f"{crop.width}:{crop.height}:{crop.x}:{crop.y}")]
-        filters += [("scale", f"{size or Size(*crop[2:])}:{_SCALING}"), ("format", "rgb24")]
+        filters += [_cut(crop), ("scale", f"{size or Size(*crop[2:])}:{_SCALING}"), ("format", "rgb24")]
     return filters
+
+
+def _window_around(crop: Crop, whole: Size, turns: _Filters) -> tuple[Crop, Crop]:
+    """A part of the stored frame that holds `crop` with a margin, and `crop` in that part once it is turned."""
+    stored, within = [], []
+    for start, length, side, flip in zip(crop[:2], crop[2:], whole, ("hflip", "vflip"), strict=True):
+        flipped = flip in dict(turns)
+        first = side - start - length if flipped else start
+        low = max(first // _CROP_MARGIN - 1, 0) * _CROP_MARGIN
+        high = min(((first + length) // _CROP_MARGIN + 2) * _CROP_MARGIN, side)
+        stored.append((low, high - low))
+        within.append(high - first - length if flipped else first - low)
+    (x, width), (y, height) = stored[:: -1 if "transpose" in dict(turns) else 1]
+    return Crop(x, y, width, height), Crop(within[0], within[1], crop.width, crop.height)
+
+
+def _cut(crop: Crop) -> tuple[str, str]:
+    return "crop", f"{crop.width}:{crop.height}:{crop.x}:{crop.y}:exact=1"
 
 
 def _source(frame: av.VideoFrame) -> tuple[str, str]:
@@ -126,18 +151,20 @@ def _source(frame: av.VideoFrame) -> tuple[str, str]:
     return "buffer", f"{picture}:colorspace={frame.colorspace}:range={frame.color_range}:time_base=1/1000"
 
 
-def _graph(*filters: tuple[str, str]) -> av.filter.Graph:
+def _graph(*filters: tuple[str, str], threads: int = 0) -> av.filter.Graph:
+    """With 0 `threads`, FFmpeg chooses."""
     import av.filter
 
     graph = av.filter.Graph()
+    graph.threads = threads
     graph.link_nodes(*(graph.add(*step) for step in filters), graph.add("buffersink")).configure()
     return graph
 
 
 @lru_cache(4)
-def _shared_graph(_thread: int, *filters: tuple[str, str]) -> av.filter.Graph:
+def _shared_graph(_owner: int, *filters: tuple[str, str], threads: int) -> av.filter.Graph:
     """Like videos share one, since the tables for HDR take seconds to build."""
-    return _graph(*filters)
+    return _graph(*filters, threads=threads)
 
 
 def _unwoven(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:

@@ -11,6 +11,7 @@ from mutoscope.generator.config import GeneratorConfig
 from mutoscope.generator.published.generators import with_label
 from mutoscope.generator.published.layers import CONVOLUTIONS, Canvas, Noise, Stack, batch_norm
 from mutoscope.nn.adversarial import HINGE, NON_SATURATING, WASSERSTEIN, Critic, Game, Verdict
+from mutoscope.nn.cells import put_channels_last
 from mutoscope.nn.pretexts import Pretext
 
 Shape = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]  # kernel, stride, padding
@@ -62,6 +63,7 @@ class PublishedCritic(Critic):
         self.projection = (
             nn.Embedding(classes, widths[-1]) if classes and design.label == "projection" else None
         )
+        put_channels_last(self)
         if design.norm == "spectral":
             for layer in list(self.modules()):
                 if isinstance(layer, nn.modules.conv._ConvNd | nn.Linear | nn.Embedding):

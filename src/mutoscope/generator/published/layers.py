@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mutoscope.nn.noise import normal_like
 from mutoscope.video.config import Size
 
 ByDimensions = dict[int, Callable[..., Any]]
@@ -39,7 +40,7 @@ class Canvas(NamedTuple):
 
 class Noise(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
-        return features + _NOISE_DEVIATION * torch.randn_like(features) if self.training else features
+        return features.add(normal_like(features), alpha=_NOISE_DEVIATION) if self.training else features
 
 
 class ConditionalNorm(nn.Module):

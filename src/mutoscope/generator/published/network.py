@@ -23,7 +23,6 @@ class PublishedNetwork(GeneratorNetwork):
         super().__init__(config, size, classes)
         self.canvas = Canvas.around(size)
         self.generator, video, frame = _parts(config, self.canvas, classes)
-        put_channels_last(self.generator)  # the discriminators take the layout from their input
         self.content_size, self.separates_motion = (
             self.generator.content_size,
             self.generator.separates_motion,
@@ -33,6 +32,7 @@ class PublishedNetwork(GeneratorNetwork):
         self.frame_critic = frame and critic(frame, pretext=FRAME_PRETEXTS.get(config.pretext))
         if config.model == "vgan":
             initialise(self.video_critic, partial(nn.init.normal_, std=0.01), scale_deviation=0.02)
+        put_channels_last(self.generator)
 
     def motion_size(self, frames: int) -> int:
         return self.generator.motion_size(frames)
@@ -53,6 +53,8 @@ class PublishedNetwork(GeneratorNetwork):
     def on_canvas(self, clips: Tensor) -> Tensor:
         """Real or generated clips (..., RGB, height, width), with zeros around the picture."""
         side, (width, height) = self.canvas.side, self.size
+        if width == height == side:
+            return clips
         return F.pad(self.cropped(clips), (0, side - width, 0, side - height))
 
     def cropped(self, clips: Tensor) -> Tensor:

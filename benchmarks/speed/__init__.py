@@ -1,0 +1,1 @@
+"""Every feature through each interface, with its time and memory beside a baseline's."""

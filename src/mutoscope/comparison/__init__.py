@@ -1,0 +1,1 @@
+"""ArrowGAN's comparisons, rerun on any labelled footage."""
