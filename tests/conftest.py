@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from safetensors.torch import save_file
@@ -13,6 +14,13 @@ from mutoscope.player.server import PlayerServer
 from tests import scene, shapes
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+TINY = {
+    "hidden_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "intermediate_size": 16,
+    "image_size": 32,
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -61,6 +69,14 @@ def generator_run(labelled, tmp_path_factory):
 @pytest.fixture(scope="session")
 def generator(generator_run):
     return mutoscope.load(generator_run)
+
+
+@pytest.fixture(scope="session")
+def tiny_extractor(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("extractor")
+    torch.manual_seed(0)
+    transformers.VideoMAEModel(transformers.VideoMAEConfig(num_frames=8, **TINY)).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from mutoscope import PlayableConfig
 from mutoscope.nn.perceptual import load_trunk
 from mutoscope.playable.caddy import losses
 from mutoscope.playable.caddy.actions import ActionNetwork, Gaussians
+from mutoscope.playable.caddy.layers import PictureConv, PooledConv
 from mutoscope.playable.caddy.learner import CaddyLearner
 from mutoscope.playable.caddy.network import CaddyNetwork
 from mutoscope.playable.caddy.presets import PAPER_STEPS, PRESETS
@@ -44,6 +45,16 @@ def step(learner, progress):
 def test_parameter_counts_are_those_of_the_authors_release(preset, count):
     network = CaddyNetwork(PlayableConfig("caddy", preset=preset), PRESETS[preset].size)
     assert sum(weight.numel() for weight in network.parameters()) + network.centroids.numel() == count
+
+
+@given(st.sampled_from([1, 3, 7]), st.integers(1, 6), st.integers(1, 6))
+def test_the_quick_convolutions_are_the_published_ones(kernel, rows, columns):
+    torch.manual_seed(0)
+    maps = torch.randn(2, 5, 2 * rows, 2 * columns)
+    pooled = PooledConv(5, 4, kernel, padding=kernel // 2, bias=False)
+    picture = PictureConv(5, 3, kernel, padding=kernel // 2)
+    torch.testing.assert_close(pooled(maps), torch.nn.AvgPool2d(2)(torch.nn.Conv2d.forward(pooled, maps)))
+    torch.testing.assert_close(picture(maps), torch.nn.Conv2d.forward(picture, maps))
 
 
 def test_schedules_are_the_supplements_at_the_papers_number_of_steps(vgg):

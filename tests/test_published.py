@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.stats
 import torch
 from safetensors.torch import load_file
 from torch import nn
@@ -9,7 +10,7 @@ from torch import nn
 import mutoscope
 from mutoscope import FootageConfig, GeneratorConfig, TrainingConfig
 from mutoscope.generator.footage import load_training_footage, split_by_class
-from mutoscope.generator.published.layers import ConditionalNorm, clip_singular_values
+from mutoscope.generator.published.layers import ConditionalNorm, Noise, clip_singular_values
 from mutoscope.generator.published.network import PublishedNetwork
 from mutoscope.nn.adversarial import HINGE, NON_SATURATING, WASSERSTEIN
 from mutoscope.video.config import Size
@@ -136,6 +137,17 @@ def test_clipping_caps_singular_values_and_leaves_smaller_ones():
     for layer, values in zip(layers, before, strict=True):
         torch.testing.assert_close(torch.linalg.svdvals(layer.weight.flatten(1)), values.clamp(max=1))
     assert norm.weight[:3].tolist() == pytest.approx([0.5, 0.005, 0.3])
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last_3d])
+def test_noise_is_gaussian_fresh_and_independent_along_every_axis(layout):
+    torch.manual_seed(0)
+    zeros = torch.zeros(4, 7, 9, 31, 32).contiguous(memory_format=layout)
+    noise, again = Noise()(zeros), Noise()(zeros)
+    assert noise.stride() == zeros.stride() and not Noise().eval()(zeros).any()
+    assert scipy.stats.kstest(noise.flatten() / 0.1, "norm").statistic < 0.01
+    for other in again, *(noise.roll(1, axis) for axis in range(5)):
+        assert abs(np.corrcoef(noise.flatten(), other.flatten())[0, 1]) < 0.01
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,18 @@
 """The baselines: the same networks as PyTorch runs them by default, with the papers' schedule of passes."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from unittest.mock import patch
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mutoscope.generator.published import layers as published_layers
+from mutoscope import api
+from mutoscope.generator.published import learner as published_learner
+from mutoscope.generator.published.layers import Noise
 from mutoscope.nn.adversarial import Critic
 from mutoscope.nn.perceptual import Trunk
-from mutoscope.playable.caddy import actions, layers, learner
+from mutoscope.playable.caddy import actions, layers, learner, losses
 from mutoscope.training.resumable import Resumable
 
 _CONVOLUTIONS = nn.Conv2d, nn.Conv3d, nn.ConvTranspose2d, nn.ConvTranspose3d
@@ -22,6 +25,8 @@ def make_plain(network: nn.Module) -> nn.Module:
             for weight in layer.parameters():
                 weight.data = weight.data.contiguous()
             layer.forward = lambda x, kind=kind, layer=layer: kind.forward(layer, x.contiguous())
+        if isinstance(layer, layers.PooledConv):
+            layer.register_forward_hook(lambda _layer, _inputs, maps: F.avg_pool2d(maps, 2))
     return network
 
 
@@ -30,7 +35,10 @@ def plain_code() -> ExitStack:
     stack = ExitStack()
     for change in (
         patch.object(torch.cpu, "get_capabilities", dict),
-        patch.object(published_layers, "normal_like", torch.randn_like),
+        patch.object(api, "reusing_memory", nullcontext),
+        patch.object(losses, "_mean_size", lambda maps: maps.abs().mean()),
+        patch.object(Noise, "forward", lambda self, x: x + 0.1 * torch.randn_like(x) if self.training else x),
+        patch.object(published_learner, "clip_singular_values", _clip_singular_values),
         patch.object(Critic, "critic_losses", _critic_losses),
         patch.object(Resumable, "minimize", _minimize),
         patch.object(Trunk, "__init__", _keep_weights),
@@ -43,7 +51,7 @@ def plain_code() -> ExitStack:
 
 def _critic_losses(self: Critic, real: Tensor, fake: Tensor, labels: Tensor) -> dict[str, Tensor]:
     """One pass for real clips with their reverses, and one for generated clips alone."""
-    (on_real, terms), (on_fake, _) = self._judge(real, labels), self._judge(fake.detach(), labels, False)
+    (on_real, terms), (on_fake, _) = self._judge(real, labels), self._judge(fake.detach(), labels, 0)
     return terms | {"adversarial": self.game.critic(on_real).mean() + self.game.critic(-on_fake).mean()}
 
 
@@ -53,6 +61,15 @@ def _minimize(self: Resumable, loss: Tensor) -> None:
     self._optimizer.zero_grad()
     loss.backward()
     self._optimizer.step()
+
+
+@torch.no_grad()
+def _clip_singular_values(critic: nn.Module) -> None:
+    """By the singular value decomposition, as TGAN's paper has it. Its clamp on batch norm costs nothing."""
+    for layer in critic.modules():
+        if isinstance(layer, nn.Conv3d):
+            left, values, right = torch.linalg.svd(layer.weight.flatten(1).T, full_matrices=False)
+            layer.weight.copy_(((left * values.clamp(max=1)) @ right).T.reshape(layer.weight.shape))
 
 
 def _keep_weights(self: Trunk, weights: dict[str, Tensor]) -> None:

@@ -14,10 +14,12 @@ from benchmarks.speed.measuring import median_seconds
 from benchmarks.speed.plain import make_plain, plain_code
 from mutoscope.training.devices import choose_compute
 from mutoscope.training.loop import Trainer
+from mutoscope.training.memory import reusing_memory
 from mutoscope.video.clips import Clips
 
 _LATE = 0.9
 _CYCLES = {"fast": 6, "tgan": 5}  # steps after which the kinds of step repeat
+_SETTLING_STEPS = 4  # after which the memory that a step needs is all at hand
 _FIRST_PHASE_STEPS = 30  # of a fast model, whose later phases build on it
 
 
@@ -69,6 +71,8 @@ def _time_cycles(take_step: Callable[[], object], cycle: int, plain: bool) -> tu
 
     with FlopCounterMode(display=False) as counter:  # this also warms up
         take_step() if plain else run()
+    for _ in range(0 if plain else _SETTLING_STEPS - cycle):
+        take_step()
     with (
         patch.object(Trainer, "_batch", noted(Trainer._batch, fetching)),
         patch.object(Clips, "indices", noted(Clips.indices, fetching)),
@@ -87,7 +91,7 @@ def convolution(plain: bool) -> tuple[float, str]:
     def both_ways() -> None:
         torch.autograd.grad(layer(maps), [maps, layer.weight], maps.detach())
 
-    with FlopCounterMode(display=False) as counter:
-        both_ways()
-    seconds = median_seconds(both_ways)
-    return seconds, f"{counter.get_total_flops() / seconds / 1e9:.0f} GFLOP/s"
+    with reusing_memory():
+        seconds = median_seconds(both_ways)
+    operations = 3 * 2 * layer.weight.numel() * maps[:, 0].numel()  # three passes of multiplying and adding
+    return seconds, f"{operations / seconds / 1e9:.0f} GFLOP/s"

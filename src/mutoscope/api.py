@@ -35,6 +35,7 @@ from mutoscope.training.config import TrainingConfig
 from mutoscope.training.devices import choose_compute
 from mutoscope.training.learner import Learner
 from mutoscope.training.loop import Trainer
+from mutoscope.training.memory import reusing_memory
 from mutoscope.training.run import Run
 from mutoscope.training.settings import Settings
 from mutoscope.training.tensors import Tensors
@@ -159,6 +160,7 @@ def _train(
     with (
         Stopwatch(checkpoint.seconds if checkpoint else 0) as clock,
         torch.random.fork_rng([compute.device] if compute.is_cuda else []),
+        reusing_memory(),
     ):
         torch.manual_seed(training.seed)
         learner = recipe.learner(_network(settings), clips, compute)

@@ -13,7 +13,7 @@ from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
 
 _AREA = 48 * 48  # pictures are averaged down to at most this, which also hides their grain
-_WINDOWS = 1024  # at a time
+_WINDOWS, _SHRUNK_FRAMES = 1024, 32  # at a time
 
 
 class Nearest(NamedTuple):
@@ -31,18 +31,22 @@ def thumbnails(frames: Frames) -> Tensor:
 def nearest_clips(queries: Tensor, footage: Clips, own_starts: NDArray[np.int64] | None = None) -> Nearest:
     """For a stack of `thumbnails`. Those cut from the footage at `own_starts` skip what overlaps them."""
     count, length, size = queries.shape
+    centre = queries.mean((0, 1))  # small values keep a difference of squares precise
+    kernels = (queries - centre)[:, None].movedim(-1, 1)
+    own_squares = kernels.square().sum((1, 2, 3))[:, None]
     best, found = torch.full((count,), torch.inf), torch.zeros(count, dtype=torch.int64)
-    for span in footage.spans:
-        for start in range(span.start, span.stop - length + 1, _WINDOWS):
-            frames = thumbnails(footage.frames[start : min(start + _WINDOWS + length - 1, span.stop)])
-            windows = len(frames) - length + 1
-            apart = torch.cdist(queries.flatten(0, 1), frames).square().unflatten(0, (count, length))
-            # A window's distance is a diagonal of the table of frames.
-            squares = torch.stack([apart[:, time, time : time + windows] for time in range(length)]).sum(0)
-            if own_starts is not None:
-                gaps = torch.from_numpy(own_starts)[:, None] - torch.arange(start, start + windows)
-                squares[gaps.abs() < length] = torch.inf
-            least, where = squares.min(1)
-            found = torch.where(least < best, start + where, found)
-            best = best.minimum(least)
-    return Nearest((best / (length * size)).sqrt().numpy(), found.numpy())
+    every = np.sort(footage.starts(length))
+    for starts in np.split(every, range(_WINDOWS, len(every), _WINDOWS)):
+        numbers = np.unique(starts[:, None] + np.arange(length))
+        parts = np.split(numbers, range(_SHRUNK_FRAMES, len(numbers), _SHRUNK_FRAMES))
+        frames = torch.cat([thumbnails(footage.frames[part]) for part in parts]).sub_(centre)
+        # Its products with every window are a convolution along time.
+        products = F.conv2d(frames[None, None].movedim(-1, 1), kernels)[0, :, 0]
+        squares = own_squares + frames.square().sum(1).unfold(0, length, 1).sum(1) - 2 * products
+        squares = squares[:, numbers.searchsorted(starts)]
+        if own_starts is not None:
+            squares[np.abs(own_starts[:, None] - starts) < length] = torch.inf
+        least, where = squares.min(1)
+        found = torch.where(least < best, torch.from_numpy(starts)[where], found)
+        best = best.minimum(least)
+    return Nearest((best.clamp(min=0) / (length * size)).sqrt().numpy(), found.numpy())

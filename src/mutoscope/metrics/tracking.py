@@ -7,9 +7,8 @@ most often changes its course, since it is steered from outside. This needs a ca
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
-from scipy.spatial.distance import cdist
 
 from mutoscope.video.framing import Frames
 
@@ -39,12 +38,16 @@ def follow_agent(clips: Frames) -> Positions:
     if not len(examples):
         return positions
     looks, weights = np.hsplit(examples[:: 1 + len(examples) // _MOST_EXAMPLES], [5])
-    kinship = np.exp(-cdist(looks, looks, "sqeuclidean")) * weights.T
+    kinship = np.exp(-scipy.spatial.distance.cdist(looks, looks, "sqeuclidean")) * weights.T
     kinds = kinship @ looks / kinship.sum(1, keepdims=True)
     seen = [own for clip in things for own in clip]
     # There is one agent, and it is nearly always there.
     alone = np.mean(
-        [(cdist(kinds, own.looks) < _KIN).sum(1) == 1 for own in seen[:: 1 + len(seen) // 256]], 0
+        [
+            (scipy.spatial.distance.cdist(kinds, own.looks) < _KIN).sum(1) == 1
+            for own in seen[:: 1 + len(seen) // 256]
+        ],
+        0,
     )
     agent = kinds[(kinship.sum(1) * alone**2).argmax()]
     for position, own in zip(positions.reshape(-1, 2), seen, strict=True):
@@ -62,7 +65,9 @@ def _background(frames: Frames) -> Frames:
     """The median. Where things linger, the colour seen there that is most like the steady surroundings."""
     median = np.median(frames, axis=0).astype(np.uint8)
     unsteady = (_contrast(frames, median) > _FAINTEST).mean(0) > 0.15
-    nearest_steady = ndimage.distance_transform_edt(unsteady, return_distances=False, return_indices=True)
+    nearest_steady = scipy.ndimage.distance_transform_edt(
+        unsteady, return_distances=False, return_indices=True
+    )
     likeness = _contrast(frames, median[tuple(nearest_steady)]).argsort(0)
     alike = np.take_along_axis(frames, likeness[None, len(frames) // 16, ..., None], 0)[0]
     return np.where(unsteady[..., None], alike, median)
@@ -70,7 +75,7 @@ def _background(frames: Frames) -> Frames:
 
 def _things(frame: Frames, background: Frames) -> _Things:
     contrast = _contrast(frame, background)
-    labels, _ = ndimage.label(contrast > _FAINTEST, np.ones((3, 3)))
+    labels, _ = scipy.ndimage.label(contrast > _FAINTEST, np.ones((3, 3)))
     rows, columns = np.nonzero(labels)
     owners, weights = labels[rows, columns] - 1, contrast[rows, columns].astype(np.float64)
     masses = np.bincount(owners, weights).astype(np.float64)
@@ -90,7 +95,10 @@ def _swerves(before: _Things, now: _Things, after: _Things) -> NDArray[np.float6
             return np.zeros((0, 6))
         # A thing goes no further than a few times its own length.
         reach = 4 + 8 * np.exp(_SHAPE_UNIT * now.looks[:, 3:].max(1, keepdims=True))
-        costs = cdist(now.looks, other.looks) + cdist(now.centres, other.centres) / reach
+        costs = (
+            scipy.spatial.distance.cdist(now.looks, other.looks)
+            + scipy.spatial.distance.cdist(now.centres, other.centres) / reach
+        )
         steps.append(other.centres[costs.argmin(1)] - now.centres)
         matched &= costs.min(1) < _KIN
     change = np.linalg.norm(steps[0] + steps[1], axis=1)

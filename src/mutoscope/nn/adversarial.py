@@ -55,9 +55,12 @@ class Critic(nn.Module, ABC):
 
     def critic_losses(self, real: Tensor, fake: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """The terms of Eq. 3. `labels` are those of both the real clips and the generated ones."""
-        on_real, terms = self._judge(real, labels)
-        # Under batch norm, generated clips get the same company as real ones, or the statistics would tell.
-        on_fake, _ = self._judge(fake.detach(), labels, self._normalises_batches)
+        if self._normalises_batches:
+            # Generated clips get the same company as real ones, or the statistics would tell.
+            (on_real, terms), (on_fake, _) = self._judge(real, labels), self._judge(fake.detach(), labels)
+        else:
+            on_both, terms = self._judge(torch.cat([real, fake.detach()]), labels.repeat(2), len(real))
+            on_real, on_fake = on_both.chunk(2)
         terms["adversarial"] = self.game.critic(on_real).mean() + self.game.critic(-on_fake).mean()
         return terms
 
@@ -69,20 +72,23 @@ class Critic(nn.Module, ABC):
     def pretext_accuracy(self, clips: Tensor, labels: Tensor) -> Tensor:
         return self._judge(clips, labels)[1]["accuracy"]
 
-    def _judge(self, clips: Tensor, labels: Tensor, alter: bool = True) -> tuple[Tensor, dict[str, Tensor]]:
-        count, embedded, terms = len(clips), self.embed(clips), {}
-        if self.pretext and alter:
-            altered, answers = self.pretext.alter(embedded if self.pretext.temporal else clips)
+    def _judge(
+        self, clips: Tensor, labels: Tensor, count: int | None = None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Every clip's realism, and the terms of the first `count` for the pretext and the class."""
+        count, embedded, terms = len(clips) if count is None else count, self.embed(clips), {}
+        if self.pretext and count:
+            altered, answers = self.pretext.alter((embedded if self.pretext.temporal else clips)[:count])
             altered = altered if self.pretext.temporal else self.embed(altered)
             # In one batch, so that its statistics cannot tell which half is which.
-            verdict = self(torch.cat([embedded, altered]), torch.cat([labels, labels]))
+            verdict = self(torch.cat([embedded, altered]), torch.cat([labels, labels[:count]]))
             logits = verdict.pretext.float()
-            terms["pretext"], terms["accuracy"] = self.pretext.score(logits[:count], logits[count:], answers)
+            terms["pretext"], terms["accuracy"] = self.pretext.score(logits[:count], logits[-count:], answers)
         else:
             verdict = self(embedded, labels)
         if verdict.classes is not None:
-            terms["class"] = F.cross_entropy(verdict.classes[:count].float(), labels)
-        return verdict.realism[:count].float(), terms
+            terms["class"] = F.cross_entropy(verdict.classes[:count].float(), labels[:count])
+        return verdict.realism[: len(clips)].float(), terms
 
 
 def total(terms: dict[str, Tensor], pretext_weight: float = 1.0) -> Tensor:

@@ -3,8 +3,8 @@
 import warnings
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2
 
 Vectors = NDArray[np.floating]  # (count, xy), with y pointing down
 
@@ -36,7 +36,7 @@ def k_means(vectors: Vectors, count: int, tries: int) -> Vectors:
     points = np.resize(vectors, (max(len(vectors), count), 2)).astype(np.float64)
     points += rng.normal(0, 1e-4, points.shape)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of clusters that run empty
-        found = [kmeans2(points, count, iter=15, minit="++", rng=rng) for _ in range(tries)]
+        found = [scipy.cluster.vq.kmeans2(points, count, iter=15, minit="++", rng=rng) for _ in range(tries)]
     return min(found, key=lambda own: np.square(points - own[0][own[1]]).sum())[0]
 
 

@@ -11,6 +11,8 @@ from mutoscope.files import cache_folder, replacing
 from mutoscope.nn.onnx import to_onnx
 from mutoscope.playable.network import PlayableNetwork
 
+_MOST_THREADS = 8
+
 
 def export_step(network: PlayableNetwork) -> bytes:
     """A graph from (blend, noise, state0, state1, ...) to (frame, next0, next1, ...), for one session."""
@@ -35,5 +37,7 @@ def load_step(network: PlayableNetwork) -> onnxruntime.InferenceSession:
         with suppress(OSError), replacing(path) as partial:  # play needs no writable disk
             partial.write_bytes(graph)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a second thread gains little, and spins between frames
+    # For a small step, more threads gain little, and would slow down the games that run beside it.
+    options.intra_op_num_threads = min(torch.get_num_threads(), _MOST_THREADS) if network.is_heavy else 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or they would spin between frames
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

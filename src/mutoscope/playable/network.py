@@ -15,6 +15,8 @@ START_CLIPS = 12
 class PlayableNetwork(nn.Module, ABC):
     """Frames are uint8 (..., height, width, RGB) at the model's size. A state is a tuple of tensors."""
 
+    is_heavy = True  # a step of play is worth sharing between cores
+
     def __init__(self, size: Size, actions: int, context: int) -> None:
         super().__init__()
         self.size, self.context = size, context

@@ -14,10 +14,12 @@ from mutoscope.report.generator import Yardstick
 from mutoscope.report.page import write_report
 from mutoscope.report.playable import Contestant, PlayYardstick
 from mutoscope.report.summary import summarise
+from mutoscope.training.memory import reusing_memory
 from mutoscope.training.run import Run
 from mutoscope.video.finding import StrPath
 
 
+@reusing_memory()
 def evaluate(run: StrPath, videos: Videos = (), scoring: ScoringConfig | None = None) -> dict[str, Any]:
     """Score a model on `videos`, or else on the footage that the run knows, and write its report."""
     scoring, folder, paths = scoring or ScoringConfig(), Run.at(run), as_paths(videos)

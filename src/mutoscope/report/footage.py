@@ -26,6 +26,7 @@ class RealClips:
     reference: Clips  # what distances are measured to
     training: Clips | None  # None if the training footage is nowhere to be found
     unseen: list[Clips]
+    source: str  # of the reference
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def gather(run: Run, paths: list[StrPath]) -> RealClips:
         reference = _labelled(footage, usable, config, settings.classes) if given else reference
     assert reference is not None
     require(reference.spans, _too_short(CLIP_FRAMES, settings))
-    return RealClips(reference, training, [clips for clips in unseen if clips])
+    source = "given videos" if given else "training clips"
+    return RealClips(reference, training, [clips for clips in unseen if clips], source)
 
 
 def gather_play(run: Run, paths: list[StrPath], shortest: int) -> RealPlay:

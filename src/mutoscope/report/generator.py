@@ -80,7 +80,7 @@ class Yardstick:
             "pretext": model.network.config.pretext,
             "extractor": self._extractor.name,
             "i3d": self._i3d and self._i3d.name,
-            "reference": "training clips" if self._real.reference is self._real.training else "given videos",
+            "reference": self._real.source,
             "count": count,
             "seeds": len(seeds),
             "generated": {

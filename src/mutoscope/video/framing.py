@@ -129,7 +129,7 @@ def _filters(frame: av.VideoFrame, pixel_aspect: float, whole: Size, framing: Fr
 
 
 def _window_around(crop: Crop, whole: Size, turns: _Filters) -> tuple[Crop, Crop]:
-    """A part of the stored frame that holds `crop` with a margin, and `crop` in that part once it is turned."""
+    """A part of the stored frame that holds `crop` with a margin, and `crop` in that part, upright."""
     stored, within = [], []
     for start, length, side, flip in zip(crop[:2], crop[2:], whole, ("hflip", "vflip"), strict=True):
         flipped = flip in dict(turns)

@@ -43,6 +43,7 @@ class FastCritic(Critic):
         outputs = 1 + (pretext.outputs if pretext else 0)
         self.head = nn.ModuleDict({"frame": CellConv(narrow, 1), "video": CellConv(wide, outputs)})
         self.projection = nn.Parameter(torch.zeros(classes * STRIDES, wide))
+        self.order = CellConv(narrow, wide, stride=2) if pretext and pretext.temporal else None
 
     def embed(self, clips: Tensor) -> Tensor:
         cells = clips.flatten(0, 1).unflatten(-1, (3, -1))
@@ -57,4 +58,17 @@ class FastCritic(Critic):
         logits = self.head["video"](features).flatten(1, 2).mT
         projected = (F.embedding(labels, self.projection)[:, None] * features.flatten(1, 2)).sum(2)
         # The video head has a quarter of the patches, and the same weight.
-        return Verdict(torch.cat([frames, (logits[:, 0] + projected).repeat(1, 4)], 1), logits[:, 1:])
+        realism = torch.cat([frames, (logits[:, 0] + projected).repeat(1, 4)], 1)
+        return Verdict(realism, logits[:, 1:] + self._succession(embedded))
+
+    def _succession(self, embedded: Tensor) -> Tensor | float:
+        """How much more one set of features is followed by another than the reverse, over the whole picture.
+
+        It changes sign with time. Layers that only add take longer to find such a product than a run lasts.
+        """
+        if self.order is None:
+            return 0.0
+        first, then = self.order(embedded.flatten(0, 1)).unflatten(0, embedded.shape[:2]).float().chunk(2, -1)
+        products = first[:, :-1] * then[:, 1:] - first[:, 1:] * then[:, :-1]
+        patches = products.shape[2] * products.shape[3]
+        return products.flatten(1).sum(1).view(-1, 1, 1) / (GLANCE * patches**0.5)

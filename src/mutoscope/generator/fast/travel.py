@@ -1,9 +1,9 @@
 """Figures that cross the picture are drawn at its centre, and then moved: one drawing serves every place."""
 
 import numpy as np
+import scipy
 import torch
 from numpy.typing import NDArray
-from scipy.signal import savgol_filter
 from torch import Tensor
 
 from mutoscope.video.framing import Frames
@@ -29,7 +29,7 @@ def find_path(frames: Frames, backdrop: Frames) -> NDArray[np.float64] | None:
         centres = weights @ places
         spread = np.median(np.sqrt((weights * (places - centres[:, None]) ** 2).sum(1)))
         centres = np.interp(np.arange(len(frames)), np.flatnonzero(shows), centres)
-        path.append(savgol_filter(centres, _SMOOTHING_FRAMES, 1))
+        path.append(scipy.signal.savgol_filter(centres, _SMOOTHING_FRAMES, 1))
         travels |= np.ptp(path[-1]) > max(_LEAST_RANGE * side, _LEAST_RANGE_IN_SPREADS * spread)
     return np.stack(path, 1) if travels else None
 

@@ -93,7 +93,7 @@ class PublishedCritic(Critic):
                 layers.append(batch_norm(self._dimensions, outputs, shifts=design.norm == "batch"))
             if design.noise == "before activations":
                 layers.append(Noise())
-            layers.append(nn.LeakyReLU(0.2))
+            layers.append(nn.LeakyReLU(0.2, inplace=True))
         return layers
 
     def _head(self, inputs: int, base: int) -> Callable[[int], nn.Module]:

@@ -1,21 +1,22 @@
 """The few parts that all the published networks are made of."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mutoscope.nn.noise import normal_like
 from mutoscope.video.config import Size
 
 ByDimensions = dict[int, Callable[..., Any]]
 CONVOLUTIONS: ByDimensions = {2: nn.Conv2d, 3: nn.Conv3d}
 TRANSPOSED: ByDimensions = {1: nn.ConvTranspose1d, 2: nn.ConvTranspose2d, 3: nn.ConvTranspose3d}
 BATCH_NORMS = {1: nn.BatchNorm1d, 2: nn.BatchNorm2d, 3: nn.BatchNorm3d}
-_NOISE_DEVIATION = 0.1
+_NOISE_DEVIATION, _STOCK_SHAPE = 0.1, (2**16, 32)
 
 
 class Canvas(NamedTuple):
@@ -39,8 +40,23 @@ class Canvas(NamedTuple):
 
 
 class Noise(nn.Module):
+    """On a CPU, fresh Gaussian numbers cost more than the convolutions, so rows are drawn from a stock."""
+
     def forward(self, features: Tensor) -> Tensor:
-        return features.add(normal_like(features), alpha=_NOISE_DEVIATION) if self.training else features
+        if not self.training:
+            return features
+        if features.device.type != "cpu":
+            return features.add(torch.randn_like(features), alpha=_NOISE_DEVIATION)
+        stock = _stock_of_noise(features.dtype)
+        rows = torch.randint(len(stock), (-(-features.numel() // stock.shape[1]),), device="cpu")
+        layout = torch.empty_like(features, device="meta").stride()
+        return features + stock.index_select(0, rows).as_strided(features.shape, layout)
+
+
+@cache
+def _stock_of_noise(dtype: torch.dtype) -> Tensor:
+    stock = np.random.default_rng(0).normal(0, _NOISE_DEVIATION, _STOCK_SHAPE)
+    return torch.from_numpy(stock).to(dtype)
 
 
 class ConditionalNorm(nn.Module):
@@ -99,10 +115,10 @@ def clip_singular_values(critic: nn.Module) -> None:
     for layer in critic.modules():
         if isinstance(layer, nn.modules.conv._ConvNd):
             # Through the small Gram matrix, whose eigenvalues are the squares of the singular values.
-            matrix = layer.weight.flatten(1)
+            matrix = layer.weight.movedim(1, -1).view(len(layer.weight), -1)  # its channels are last
             squares, vectors = torch.linalg.eigh(matrix @ matrix.T)
-            shrink = (vectors * squares.clamp(min=1).rsqrt()) @ vectors.T
-            layer.weight.copy_((shrink @ matrix).view(layer.weight.shape))
+            squares, vectors = squares[squares > 1], vectors[:, squares > 1]
+            matrix.addmm_(vectors * (squares.rsqrt() - 1), vectors.T @ matrix)
         elif isinstance(layer, nn.modules.batchnorm._BatchNorm):
             assert layer.running_var is not None
             deviation = layer.running_var.sqrt()

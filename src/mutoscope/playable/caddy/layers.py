@@ -14,9 +14,29 @@ GRID = 16  # sides must divide by this
 Memory = list[Tensor]  # the hidden state and the cell of each ConvLSTM
 
 
+class PooledConv(nn.Conv2d):
+    """A convolution and then 2 × 2 average pooling, as one strided convolution with the kernel pooled."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = F.avg_pool2d(F.pad(self.weight, (1, 1, 1, 1)), 2, stride=1)
+        return F.conv2d(x, kernel, None, 2, self.padding)
+
+
+class PictureConv(nn.Conv2d):
+    """A convolution to RGB that draws 2 × 2 pixels at a time, since a processor's vectors hold 8 or 16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        assert self.bias is not None
+        shifted = [
+            F.pad(self.weight, (right, 1 - right, down, 1 - down)) for down in (0, 1) for right in (0, 1)
+        ]
+        kernel, bias = torch.stack(shifted, 1).flatten(0, 1), self.bias[:, None].expand(-1, 4).flatten()
+        return F.pixel_shuffle(F.conv2d(x, kernel, bias, 2, self.padding), 2)
+
+
 def normed_conv(inputs: int, outputs: int, kernel: int = 3, down: bool = False) -> nn.Sequential:
-    conv = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
-    return nn.Sequential(conv, nn.AvgPool2d(2) if down else nn.Identity(), nn.BatchNorm2d(outputs))
+    conv = (PooledConv if down else nn.Conv2d)(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs))
 
 
 def _act() -> nn.Module:
@@ -144,7 +164,9 @@ class Decoder(nn.Module):
             inputs, outputs, last = min(hidden, 2 * hidden >> scale), hidden >> scale, scale == SCALES - 1
             residual = [] if last else [Residual(outputs, outputs)]
             self.stages.append(nn.Sequential(_up(), normed_conv(inputs, outputs), _act(), *residual))
-            self.heads.append(nn.Conv2d(outputs, 3, 7 if last else 3, padding="same"))
+            self.heads.append(
+                PictureConv(outputs, 3, 7, padding=3) if last else nn.Conv2d(outputs, 3, 3, padding=1)
+            )
 
     def forward(self, states: Tensor) -> list[Tensor]:
         x, pictures = states, []

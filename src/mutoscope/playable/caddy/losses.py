@@ -19,9 +19,14 @@ def picture_losses(trunk: Trunk, drawn: list[Tensor], real: Tensor) -> tuple[Ten
         target = F.interpolate(real.flatten(0, 1), pictures.shape[-2:], mode="bilinear")
         pixel.append(F.l1_loss(pictures, target))
         pairs = zip(trunk(pictures), trunk(target), strict=True)
-        first, *deeper = ((ours - theirs).abs().mean(dtype=torch.float32) for ours, theirs in pairs)
+        first, *deeper = (_mean_size(ours - theirs) for ours, theirs in pairs)
         perceptual.append(first + _DEEPER_LAYER_WEIGHT * sum(deeper))
     return torch.stack(pixel).mean(), torch.stack(perceptual).mean()
+
+
+def _mean_size(maps: Tensor) -> Tensor:
+    """Channels are summed first, so that the large maps are never copied to float32."""
+    return maps.abs().sum(1).mean(dtype=torch.float32) / maps.shape[1]
 
 
 def joint_distribution(first: Tensor, second: Tensor) -> Tensor:

@@ -1,8 +1,8 @@
 """From the agent's track to the fast model's actions."""
 
 import numpy as np
+import scipy
 import torch
-from scipy.stats import trim_mean
 from torch import Tensor
 
 from mutoscope.playable.directions import cluster_steps, straighten
@@ -36,7 +36,7 @@ def set_actions(network: FastNetwork, poses: Tensor, tracks: Tracks) -> None:
     actions = network.classify(steps.to(network.centres.device)).cpu()
     shares = actions.bincount(minlength=len(centres)) / len(actions)
     usual = [
-        trim_mean(steps[actions == action] * weights, _TRIMMED) if shares[action] else centre
+        scipy.stats.trim_mean(steps[actions == action] * weights, _TRIMMED) if shares[action] else centre
         for action, centre in enumerate(centres)
     ]
     usual[0] *= centres[0].any()

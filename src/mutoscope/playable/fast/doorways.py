@@ -4,9 +4,9 @@ A predictor cannot foresee them, so it would never draw them. The model keeps a 
 those few cells, and plays it there. The predictor takes over from one cell further in.
 """
 
+import scipy
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor, nn
 
 from mutoscope.playable.fast.stretches import nearest, stretch_numbers
@@ -95,7 +95,7 @@ def arrivals(moving: Tensor, watched: Tensor) -> Tensor:
 
 def upstream(moving: Tensor, scrolls: Tensor) -> Tensor:
     """The edges of the scrolling part of the picture from which the world comes in."""
-    blobs = torch.from_numpy(ndimage.label(moving.flatten(0, 1).any(0))[0])
+    blobs = torch.from_numpy(scipy.ndimage.label(moving.flatten(0, 1).any(0))[0])
     world = blobs == blobs.flatten().bincount(moving.sum((0, 1)).flatten()).argmax()
     rows, columns = world.nonzero().unbind(1)
     edges, (dx, dy) = torch.zeros_like(world), scrolls.flatten(0, -2).unbind(1)

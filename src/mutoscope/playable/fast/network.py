@@ -18,6 +18,7 @@ from mutoscope.playable.fast.tracker import CAST, Tracker, mend
 from mutoscope.playable.network import START_CLIPS, PlayableNetwork, with_history
 from mutoscope.video.config import Size
 
+_LIGHT_PIXELS = 128 * 128
 _TRACKED_CELLS = 32_768  # at a time, which keeps the tracker's work in the processor's cache
 
 
@@ -47,6 +48,7 @@ class FastNetwork(PlayableNetwork):
         # Cells grow with the picture, so that the networks see as far whatever its size.
         self.cell = min(16, max(4, 2 * round(math.sqrt(size.width * size.height) / 56)))
         self.rows, self.columns = -(-size.height // self.cell), -(-size.width // self.cell)
+        self.is_heavy = size.width * size.height > _LIGHT_PIXELS
         self.tracker = Tracker(self.cell)
         self.director = Director(size, self.cell)
         self.predictor = Predictor(self.rows, self.columns, self.cell)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+import scipy
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor
 
 from mutoscope.playable.fast.templates import Matches, common_looks, cut, match
@@ -105,7 +105,7 @@ def _extent(portrait: Tensor, scale: Tensor, gap: int) -> tuple[Tensor, Tensor]:
     near = (torch.arange(len(strength)) - _PORTRAIT).abs() <= 2 * scale.max()
     core = strength * (near[:, None] & near)
     solid = strength.numpy() >= 0.35 * core.max().item()
-    blobs = solid * ndimage.label(ndimage.maximum_filter(solid, gap + 1), torch.ones(3, 3))[0]
-    rows, columns = ndimage.find_objects(blobs)[blobs.flat[core.argmax()] - 1]
+    blobs = solid * scipy.ndimage.label(scipy.ndimage.maximum_filter(solid, gap + 1), torch.ones(3, 3))[0]
+    rows, columns = scipy.ndimage.find_objects(blobs)[blobs.flat[core.argmax()] - 1]
     low, high = torch.tensor([[columns.start, rows.start], [columns.stop, rows.stop]]) - _PORTRAIT - 0.5
     return (low + high) / 2, (high - low) / 2
