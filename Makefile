@@ -15,7 +15,7 @@ lint: install
 	$(BIN)/mypy
 
 benchmark: install
-	$(BIN)/python -m benchmarks.atari breakout --actions 3 --long
+	$(BIN)/python -m benchmarks.speed
 
 install: .venv/installed
 

@@ -13,8 +13,8 @@ from playwright.sync_api import Page, sync_playwright
 import mutoscope
 from mutoscope.player.server import PlayerServer
 
-_STEP_SECONDS = """async () => {
-    const game = await (await import("engine.js")).startGame(0), started = performance.now();
+_STEP_SECONDS = """async (engine) => {
+    const game = await (await import(engine)).startGame(0), started = performance.now();
     let steps = 0;
     while (performance.now() - started < 3000) await game.step(steps++ % 2);
     return (performance.now() - started) / steps / 1000;
@@ -28,7 +28,7 @@ def opening(run: str, kind: str) -> float:
 
 def step(run: str, kind: str) -> float:
     with _opened(run, kind) as (page, _):
-        return page.evaluate(_STEP_SECONDS)
+        return page.evaluate(_STEP_SECONDS, "./engine.js" if kind == "served" else "engine.js")
 
 
 @contextmanager

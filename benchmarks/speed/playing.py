@@ -8,6 +8,7 @@ from benchmarks.speed.measuring import median_seconds
 from benchmarks.speed.plain import make_plain, plain_code
 from mutoscope.environment import PlayableEnv, PlayableVectorEnv
 from mutoscope.generator.config import CLIP_FRAMES
+from mutoscope.training.memory import reusing_memory
 
 # The authors' CADDY, at 80×112 on one thread, takes this many of the yardstick convolutions for a frame.
 _CADDY_IN_YARDSTICKS = 11.1
@@ -31,7 +32,7 @@ def plain_step(run: str) -> float:
 def authors_step() -> float:
     torch.set_num_threads(1)
     convolution, feature_map = torch.nn.Conv2d(64, 64, 3, padding=1), torch.randn(1, 64, 64, 64)
-    with torch.no_grad():
+    with torch.no_grad(), reusing_memory():  # or page faults would double it
         return _CADDY_IN_YARDSTICKS * median_seconds(lambda: convolution(feature_map))
 
 

@@ -83,9 +83,11 @@ def _play(inputs: Inputs) -> Iterator[Row]:
 
     authors = "CADDY's authors' code, by a yardstick", partial(of_call, "playing.authors_step")
     yield Row("`session.step`, fast, default size", call("playing.step", "fast", None), *authors)
-    for model, size in product(["fast", "caddy"], _SIZES):
+    for model, size in [*product(["fast", "caddy"], _SIZES), ("caddy", None)]:
         plain = _PLAIN, cache(call("playing.plain_step", model, size))
-        yield Row(f"`session.step`, {model}, {size}", call("playing.step", model, size), *plain)
+        yield Row(
+            f"`session.step`, {model}, {size or 'default size'}", call("playing.step", model, size), *plain
+        )
         if model == "fast":
             for kind in "served", "exported":
                 yield Row(f"The {kind} page, {size}", call("pages.step", model, size, kind), *plain)

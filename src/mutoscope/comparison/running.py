@@ -10,6 +10,7 @@ from mutoscope.api import Videos, as_paths, train
 from mutoscope.comparison.config import ComparisonConfig
 from mutoscope.comparison.results import as_markdown, summarise
 from mutoscope.comparison.scoring import Scorer
+from mutoscope.comparison.tables import MODELS
 from mutoscope.console import console
 from mutoscope.errors import require
 from mutoscope.files import replacing, require_vacant
@@ -19,8 +20,6 @@ from mutoscope.training.run import Run
 from mutoscope.video.config import FootageConfig
 from mutoscope.video.finding import StrPath
 from mutoscope.video.selection import select_videos
-
-_RESULTS = "results.json"
 
 
 def compare(
@@ -34,7 +33,7 @@ def compare(
     comparison, footage = comparison or ComparisonConfig(), footage or FootageConfig()
     labels = {video.label for video in select_videos(paths, footage)}
     require(None not in labels and len(labels) > 1, "compare needs every video in the folder of its class")
-    if not (out / _RESULTS).exists() and not any(out.glob("*/seed-*")):
+    if not any(any(out.glob(f"{name}/seed-*")) for name in MODELS):
         require_vacant(out)
     team.join()
     scorer = Scorer(comparison.scoring)
@@ -54,7 +53,7 @@ def compare(
             raise KeyboardInterrupt("Stopped and saved. The same command continues.") from None
         results = summarise(scores, comparison)
         if team.leads():
-            _write(out / _RESULTS, json.dumps(results, indent=1))
+            _write(out / "results.json", json.dumps(results, indent=1))
             _write(out / "results.md", as_markdown(results))
     return results
 
