@@ -61,7 +61,10 @@ def labelled(tmp_path_factory):
 def generator_run(labelled, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "shapes"
     mutoscope.train(
-        labelled, folder, mutoscope.GeneratorConfig(width=0.5), training=mutoscope.TrainingConfig(steps=1200)
+        labelled,
+        folder,
+        mutoscope.GeneratorConfig(pretext="arrow", width=0.5),
+        training=mutoscope.TrainingConfig(steps=1200),
     )
     return folder
 

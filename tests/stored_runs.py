@@ -22,7 +22,7 @@ FOLDER = Path(__file__).parent / "runs"
 MODELS = {
     "playable": PlayableConfig(actions=3),
     "caddy": PlayableConfig("caddy", batch=2),
-    "generator": GeneratorConfig(width=0.25),
+    "generator": GeneratorConfig(pretext="arrow", width=0.25),
     "arrowgan": GeneratorConfig("arrowgan", width=0.05),
 }
 _PERIOD = 61

@@ -130,6 +130,12 @@ def test_help_imports_nothing_heavy(words):
     assert not imported & {"torch", "numpy", "av"}
 
 
+def test_opening_a_model_imports_nothing_that_only_training_or_scoring_needs():
+    script = "import sys, mutoscope.api; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not set(imported.stdout.split()) & {"av", "scipy.signal", "scipy.stats", "sklearn", "transformers"}
+
+
 def test_play_serves_the_run_at_the_address_that_it_prints(run):
     command = [sys.executable, "-m", "mutoscope", "play", str(run), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

@@ -61,6 +61,14 @@ def test_arrow_discriminators_match_the_tables(model, trunk, head, letters):
     assert "".join(type(layer).__name__[0] for layer in critic.trunk) == letters
 
 
+def test_the_arrow_is_the_default_of_the_papers_models_alone():
+    assert [GeneratorConfig(model).pretext for model in ("fast", "arrowgan", "tgan")] == [
+        "none",
+        "arrow",
+        "arrow",
+    ]
+
+
 def test_mocogan_has_the_published_number_of_parameters():
     with torch.device("meta"):
         network = build("mocogan", pretext="none")

@@ -18,8 +18,8 @@ class GeneratorConfig:
 
     model: ModelName = "fast"
     """The network and its training recipe. All but fast are as in the ArrowGAN paper."""
-    pretext: PretextName = "arrow"
-    """What the discriminator learns from real clips besides realism, and the generator must satisfy."""
+    pretext: PretextName | None = None
+    """The discriminator's second task, which the generator must satisfy: none for fast, or else arrow."""
     classes: bool = True
     """Take each sub-folder as a class. vgan has no classes."""
     width: float = 1.0
@@ -38,6 +38,8 @@ class GeneratorConfig:
     """Published models: stretch, crop and thin the frames as the paper does."""
 
     def __post_init__(self) -> None:
+        if self.pretext is None:  # filled in, so that a run records it
+            object.__setattr__(self, "pretext", "none" if self.model == "fast" else "arrow")
         for flag, value, kind in ("model", self.model, ModelName), ("pretext", self.pretext, PretextName):
             require(value in get_args(kind), f"--{flag} {value}: use {', '.join(get_args(kind))}")
         require(self.optimizer in ("adam", "rmsprop"), "--optimizer must be adam or rmsprop")

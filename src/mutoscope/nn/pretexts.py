@@ -66,10 +66,10 @@ class Rotation(Pretext):
         return loss, (altered.mean(2).argmax(1) == answers).float().mean()
 
 
-VIDEO_PRETEXTS: dict[str, Pretext] = {
+VIDEO_PRETEXTS: dict[str | None, Pretext] = {
     "arrow": Arrow(),
     "shuffle": Shuffle(),
     "rotate-videos": Rotation(),
     "rotate-both": Rotation(),
 }
-FRAME_PRETEXTS: dict[str, Pretext] = {"rotate-frames": Rotation(), "rotate-both": Rotation()}
+FRAME_PRETEXTS: dict[str | None, Pretext] = {"rotate-frames": Rotation(), "rotate-both": Rotation()}
