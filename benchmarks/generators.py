@@ -1,7 +1,6 @@
 """Train generators on a labelled folder and score them: python -m benchmarks.generators FOOTAGE"""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ from mutoscope.metrics.nearest import nearest_clips, thumbnails
 from mutoscope.report.footage import gather
 from mutoscope.report.generator import Yardstick
 from mutoscope.report.summary import describe
-from mutoscope.training.devices import Compute
 from mutoscope.training.run import Run
 from mutoscope.video.clips import Clips
 from mutoscope.video.framing import Frames
@@ -47,7 +45,6 @@ def main(
             train("generator", footage, run, minutes=minutes, device=device, **flags[name])
     models = {name: load_generator(run, device) for name, run in runs.items()}
     first = next(iter(runs))
-    report_speeds(models[first], models.get("mocogan"))
 
     real = gather(Run(runs[first]), [])
     yardstick = Yardstick(real, ScoringConfig(count=1024, device=device))
@@ -90,37 +87,6 @@ def report_classes(model: GeneratorModel, training: Clips) -> None:
         shown = len(set(own.span_numbers(drawn.starts[training.labels[drawn.starts] == label])))
         distances = " | ".join(f"{np.median(found.distances):.1f}" for found in (drawn, real))
         print(f"| {name} | {shown} of {len(own.spans)} | {distances} |", flush=True)
-
-
-def report_speeds(fast: GeneratorModel, mocogan: GeneratorModel | None) -> None:
-    plain = GeneratorModel(fast.network, fast.classes, fast.fps, Compute(fast.compute.device, torch.float32))
-    for model in fast, plain:
-        print(f"fast, {model.compute}: {clips_a_second(model.generate, 512):.0f} clips a second")
-    if not mocogan:
-        return
-
-    @torch.inference_mode()
-    def eager(count: int) -> None:
-        """The network alone, without the conversion to pixels that `generate` includes."""
-        network, labels = (
-            mocogan.network,
-            torch.zeros(count, dtype=torch.int64, device=mocogan.compute.device),
-        )
-        network.generator(*network.plan(*network.noise(count, CLIP_FRAMES), labels, CLIP_FRAMES), labels)[
-            0
-        ].cpu()
-
-    best = max(clips_a_second(eager, count) for count in (1, 2, 4, 16, 64))
-    print(f"MoCoGAN, eager float32, at its best batch size: {best:.1f} clips a second", flush=True)
-
-
-def clips_a_second(draw: Callable[[int], object], count: int) -> float:
-    seconds = []
-    while sum(seconds) < 3 or len(seconds) < 4:
-        started = time.perf_counter()
-        draw(count)
-        seconds.append(time.perf_counter() - started)
-    return count / float(np.median(seconds[1:]))
 
 
 if __name__ == "__main__":
