@@ -16,6 +16,7 @@ _GAMES = 64
 def _start(inputs: Inputs) -> Iterator[Row]:
     def play() -> Cost:
         command = *MUTOSCOPE, "play", inputs.run("playable fast", None), "--no-browser"
+        once(*command, until_it_speaks=True)  # builds the graph, as training's last step does
         return typical(lambda: once(*command, until_it_speaks=True))
 
     def load() -> Cost:
